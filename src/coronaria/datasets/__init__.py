@@ -1,0 +1,1 @@
+"""Labelled sets and reviewed scans as samples."""

@@ -1,0 +1,1 @@
+"""A lumen measured along a vessel: arrays in, values out."""

@@ -1,0 +1,1 @@
+"""Intravascular OCT pullbacks."""

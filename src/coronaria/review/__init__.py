@@ -1,0 +1,1 @@
+"""The local web app in which a reader accepts or corrects scans."""

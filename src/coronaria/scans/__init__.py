@@ -1,0 +1,1 @@
+"""Image files to scans and back: the only code that opens them."""
