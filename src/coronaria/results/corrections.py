@@ -91,7 +91,15 @@ class SetLipidArc(_Correction, frozen=True):
 class MarkFrames(_Correction, frozen=True):
     """From `frame` to `last_frame` of a pullback."""
 
-    what: Literal["excluded", "stented"]
+    what: Literal["excluded", "stented", "target"]
+    last_frame: int
+
+
+class SetLesionFrames(_Correction, frozen=True):
+    """Fixes the ends or the references of the pullback's lesion that covers `frame`."""
+
+    what: Literal["ends", "references"]
+    first_frame: int
     last_frame: int
 
 
@@ -109,4 +117,5 @@ Correction = (
     | DrawOutline
     | SetLipidArc
     | MarkFrames
+    | SetLesionFrames
 )
