@@ -1,0 +1,83 @@
+"""Curves as arrays of points, and pictures sampled along them."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coronaria.arrays import Array, BoolArray, FloatArray
+from coronaria.results.findings import Stretch
+
+
+def arc_length(points: FloatArray) -> FloatArray:
+    """Return the distance along the curve to each point."""
+    steps = points[1:] - points[:-1]
+    return np.concatenate([[0.0], np.sqrt((steps * steps).sum(axis=1)).cumsum()])
+
+
+def resample(points: FloatArray, step_px: float = 1.0) -> FloatArray:
+    """Return evenly spaced points from end to end, as near to `step_px` apart as that allows."""
+    along = arc_length(points)
+    wanted = np.linspace(0, along[-1], max(2, round(along[-1] / step_px) + 1))
+    return np.column_stack([np.interp(wanted, along, axis) for axis in points.T])
+
+
+def smooth(values: FloatArray, sigma: float) -> FloatArray:
+    """Blur along the first axis; both ends stay put and a straight line stays straight."""
+    reach = min(int(3 * sigma) + 1, len(values) - 1)
+    columns = values.reshape(len(values), -1).astype(np.float64)
+    before, after = 2 * columns[0] - columns[reach:0:-1], 2 * columns[-1] - columns[-2 : -reach - 2 : -1]
+    blurred = cv2.GaussianBlur(np.concatenate([before, columns, after]), (1, 2 * reach + 1), 0, sigmaY=sigma)
+    return np.asarray(blurred[reach : reach + len(values)], np.float64).reshape(values.shape)
+
+
+def normals(points: FloatArray) -> FloatArray:
+    """Return unit vectors to the right of the way along a plane curve, as seen on screen."""
+    dx, dy = np.gradient(points, axis=0).T
+    return np.asarray(np.column_stack([-dy, dx]) / np.maximum(np.hypot(dx, dy), 1e-9)[:, None])
+
+
+def nearest(points: FloatArray, point: ArrayLike) -> tuple[int, float]:
+    """Return the index of the nearest of `points`, and its distance."""
+    squares = ((points - np.asarray(point)) ** 2).sum(axis=1)
+    index = int(squares.argmin())
+    return index, float(squares[index] ** 0.5)
+
+
+def sample(image: Array, points: FloatArray, method: int = cv2.INTER_LINEAR) -> FloatArray:
+    """Interpolate a grey picture at points whose last axis is [x, y]; its border extends outward."""
+    grid = points.astype(np.float32).reshape(len(points), -1, 2)
+    values = cv2.remap(np.asarray(image, np.float32), grid, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return np.asarray(values, np.float32).reshape(points.shape[:-1])
+
+
+def straighten(image: Array, points: FloatArray, offsets: FloatArray) -> FloatArray:
+    """Return a row for each point: the picture along its normal, at each of `offsets`."""
+    return sample(image, points[:, None] + normals(points)[:, None] * offsets[..., None], cv2.INTER_CUBIC)
+
+
+def runs(flags: BoolArray) -> list[tuple[int, int]]:
+    """Return the first and last index of each run of true values."""
+    changes = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return [(first, after - 1) for first, after in zip(changes[::2], changes[1::2], strict=True)]
+
+
+def stretches(labels: Iterable[str]) -> tuple[Stretch, ...]:
+    """Gather a label for each point into runs; points with an empty label belong to none."""
+    found, first = [], 0
+    for label, group in groupby(labels):
+        count = len(list(group))
+        if label:
+            found.append(Stretch(first, first + count - 1, str(label)))
+        first += count
+    return tuple(found)
+
+
+def point_labels(labelled: Iterable[Stretch], count: int) -> Array:
+    """The inverse of `stretches`; where two overlap, the later holds."""
+    labels = np.full(count, "", object)
+    for stretch in labelled:
+        labels[stretch.first : stretch.last + 1] = stretch.label
+    return labels
