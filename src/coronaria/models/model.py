@@ -1,7 +1,7 @@
 """A model folder, or several joined, ready to run."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,8 @@ from coronaria.results.stored import read_record
 
 SHIPPED = Path(__file__).parent / "shipped"
 SHIPPED_NAMES = ("angio", "oct", "ct")
+
+LayoutFitter = Callable[[str, Array, tuple[int, int]], Layout]
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,13 @@ class Model:
                 return folder.card.evidence.get(quantity, "untested")
         return "untested"
 
-    def predict(self, image: Array, outputs: Collection[str] | None = None) -> Prediction:
-        """Run the segmenting networks that supply `outputs`, or all of them, on a grey or RGB picture."""
+    def predict(
+        self, image: Array, outputs: Collection[str] | None = None, *, fit: LayoutFitter = fit_layout
+    ) -> Prediction:
+        """Run the segmenting networks that supply `outputs`, or all of them, on a grey or RGB picture.
+
+        `fit` lets the frames of one run share a layout.
+        """
         maps: dict[str, TargetMap] = {}
         picture: dict[str, FloatArray] = {}
         inverted = False
@@ -96,10 +103,10 @@ class Model:
         ]
         # The network that can tell a negative goes first, so that the others see the positive too.
         for folder, network, supplied in sorted(wanted, key=lambda each: "inverted" not in each[2]):
-            layout, found = _run(folder, network, -image.astype(np.float32) if inverted else image)
+            layout, found = _run(folder, network, -image.astype(np.float32) if inverted else image, fit)
             if "inverted" in supplied and found["inverted"].item() > 0.5:
                 inverted = True
-                layout, found = _run(folder, network, -image.astype(np.float32))
+                layout, found = _run(folder, network, -image.astype(np.float32), fit)
             picture |= {name: found[name] for name in network.picture_outputs if name in supplied}
             maps |= {
                 target.name: target_map(target, layout, found)
@@ -117,15 +124,17 @@ def target_map(target: Target, layout: Layout, outputs: dict[str, Array]) -> Tar
     )
 
 
-def prepare(image: Array, network: Network) -> tuple[Layout, FloatArray]:
+def prepare(image: Array, network: Network, fit: LayoutFitter = fit_layout) -> tuple[Layout, FloatArray]:
     """Return the picture as the network takes it, C x H x W, and the layout that put it there."""
-    layout = fit_layout(network.layout, image, network.size)
+    layout = fit(network.layout, image, network.size)
     grid = preprocess(layout.forward(image), network.preprocessing)
     return layout, np.ascontiguousarray(np.atleast_3d(grid).transpose(2, 0, 1), np.float32)
 
 
-def _run(folder: ModelFolder, network: Network, image: Array) -> tuple[Layout, dict[str, Array]]:
-    layout, grid = prepare(image, network)
+def _run(
+    folder: ModelFolder, network: Network, image: Array, fit: LayoutFitter
+) -> tuple[Layout, dict[str, Array]]:
+    layout, grid = prepare(image, network, fit)
     outputs = run_graph(folder.graph(network), {"image": grid[None]})
     return layout, {name: batch[0] for name, batch in outputs.items()}
 
