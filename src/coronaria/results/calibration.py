@@ -13,6 +13,8 @@ class Calibration(Record, frozen=True, kw_only=True):
     """Row spacing over column spacing."""
     mm_per_frame: float | None = None
     """Along a pullback or a stack of cross-sections."""
+    note: str | None = None
+    """Why a spacing that the header has was not used."""
 
     def to_mm(self, length_px: float) -> float | None:
         return None if self.mm_per_pixel is None else length_px * self.mm_per_pixel
