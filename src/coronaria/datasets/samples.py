@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from coronaria.arrays import Array, ByteArray, FloatArray
@@ -22,6 +23,8 @@ class Annotation:
     """Each N x 2 of [x, y] as in COCO, from the top left pixel's outer corner."""
     is_box: bool = False
     """Only its bounding box is known."""
+    score: float = 1.0
+    """A model's confidence, where a model drew it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +45,15 @@ class Sample:
     mm_per_pixel: float | None = None
     picture_labels: Mapping[str, float] = field(default_factory=dict)
     """What holds for the whole picture, such as `abnormal`."""
+    path: Path | None = None
+    """The image's file."""
+    frame: int | None = None
+    """From 1, where the file holds several."""
+
+    @property
+    def where(self) -> str:
+        """What a message calls it."""
+        return f"{self.path or self.name}{f' frame {self.frame}' if self.frame else ''}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,3 +64,7 @@ class LabelledSet:
     labels: str = "the user's"
     """Who labelled it, for the card."""
     terms: str = "not stated"
+    public: bool = False
+    """A published set, whose own faults are mended and counted because the user cannot mend them."""
+    notes: tuple[str, ...] = ()
+    """What loading and checking left out, in sentences."""

@@ -1,0 +1,225 @@
+"""COCO files: polygons, run-length masks and boxes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os.path import commonprefix
+from pathlib import Path, PureWindowsPath
+
+import msgspec
+import numpy as np
+
+from coronaria.arrays import BoolArray
+from coronaria.datasets.classes import Meaning, Vocabulary
+from coronaria.datasets.folder import Folder, folded, read_text, refuse_unlabelled, split_named, stem
+from coronaria.datasets.polygons import outline, rectangle
+from coronaria.datasets.samples import Annotation, LabelledSet, Split
+from coronaria.errors import InputError
+from coronaria.models.card import Target
+from coronaria.scans.labels import picture_size
+
+MODEL_LABELLED = "model-labelled"
+
+
+class _Image(msgspec.Struct):
+    id: int | str
+    file_name: str
+    width: int | None = None
+    height: int | None = None
+    patient: int | str | None = None
+    patient_id: int | str | None = None
+
+
+class _Runs(msgspec.Struct):
+    counts: str | list[int]
+    size: tuple[int, int]
+
+
+class _Object(msgspec.Struct):
+    image_id: int | str
+    category_id: int | str
+    segmentation: list[list[float]] | _Runs | None = None
+    bbox: list[float] | None = None
+
+
+class _Category(msgspec.Struct):
+    id: int | str
+    name: int | str
+
+
+class _File(msgspec.Struct):
+    images: list[_Image]
+    annotations: list[_Object]
+    categories: list[_Category]
+    info: object = None
+
+
+def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
+    """Read every COCO file below a folder. One that `segment` or a tool wrote for each target joins the others."""
+    files = {path: file for path in folder.with_suffix(".json") if (file := _parse(path))}
+    if not files:
+        return None
+    by_name = defaultdict(list)
+    for path in folder.images:
+        by_name[folded(stem(path))].append(path)
+    meanings = {path: _meanings(path, file, vocabulary) for path, file in files.items()}
+    labelled = _labelled_targets(folder, meanings)
+    drawn: dict[Path, dict[str, list[Annotation]]] = defaultdict(dict)
+    targets: dict[Path, list[Target]] = defaultdict(list)
+    splits: dict[Path, Split | None] = {}
+    patients: dict[Path, str] = {}
+    for path, file in files.items():
+        objects = _objects_by_image(path, file)
+        for entry in file.images:
+            image = _locate(path, entry.file_name, by_name)
+            split = split_named(path.name.split(".")[0]) or folder.split(path) or folder.split(image)
+            if splits.setdefault(image, split) != split or set(labelled[path]) & set(targets[image]):
+                raise InputError(f"{path}: {image} is listed twice, here or in another COCO file; keep one")
+            shape = _checked_size(path, image, entry)
+            targets[image] += labelled[path]
+            if (patient := entry.patient if entry.patient_id is None else entry.patient_id) is not None:
+                patients[image] = str(patient)
+            for each in objects[str(entry.id)]:
+                meaning = meanings[path][str(each.category_id)]
+                if meaning and (annotation := _annotation(each, meaning, shape, f"{path}: {image.name}")):
+                    drawn[image].setdefault(meaning.target.name, []).append(annotation)
+    places = {image.parent for image in splits}
+    unlisted = (image for image in folder.images if image.parent in places and image not in splits)
+    refuse_unlabelled(unlisted, "list it in the COCO file")
+    found = folder.labelled_set(
+        (
+            folder.drawn_sample(image, drawn[image], targets[image], split=split, patient=patients.get(image))
+            for image, split in splits.items()
+        ),
+        (target for each in labelled.values() for target in each),
+    )
+    by_model = any(MODEL_LABELLED in str(file.info) for file in files.values())
+    return replace(found, labels=MODEL_LABELLED) if by_model else found
+
+
+def _parse(path: Path) -> _File | None:
+    content = read_text(path)
+    if '"images"' not in content or '"annotations"' not in content:
+        return None
+    try:
+        return msgspec.json.decode(content, type=_File, strict=False)
+    except msgspec.MsgspecError as error:
+        raise InputError(f"{path}: not a valid COCO file ({error}); export it again") from error
+
+
+def _meanings(path: Path, file: _File, vocabulary: Vocabulary) -> dict[str, Meaning | None]:
+    """Of the categories in use: ARCADE lists both tasks' in each file, and Roboflow adds a dummy."""
+    names = {str(category.id): str(category.name) for category in file.categories}
+    used = dict.fromkeys(str(each.category_id) for each in file.annotations)
+    if missing := used.keys() - names.keys():
+        raise InputError(f"{path}: unknown class {min(missing)}; add that id to its categories")
+    if not used and len(names) == 1:
+        used = dict.fromkeys(names)
+    return {key: vocabulary.meaning(names[key], path) for key in used}
+
+
+def _labelled_targets(
+    folder: Folder, meanings: Mapping[Path, Mapping[str, Meaning | None]]
+) -> dict[Path, list[Target]]:
+    """Files that differ only in their split are one labelling, so a target absent from one is absent."""
+
+    def labelling(path: Path) -> tuple[str, ...]:
+        words = (*folder.parts(path)[:-1], *path.name.split("."))
+        return tuple(word for word in words if not split_named(word))
+
+    targets: dict[tuple[str, ...], dict[Target, None]] = defaultdict(dict)
+    for path, each in meanings.items():
+        targets[labelling(path)] |= {meaning.target: None for meaning in each.values() if meaning}
+    return {path: list(targets[labelling(path)]) for path in meanings}
+
+
+def _objects_by_image(path: Path, file: _File) -> dict[str, list[_Object]]:
+    objects: dict[str, list[_Object]] = {str(entry.id): [] for entry in file.images}
+    if len(objects) < len(file.images):
+        raise InputError(f"{path}: two images have the same id; number them anew after merging files")
+    for each in file.annotations:
+        if str(each.image_id) not in objects:
+            raise InputError(
+                f"{path}: an annotation is of image {each.image_id}, which it lacks; export it again"
+            )
+        objects[str(each.image_id)].append(each)
+    return objects
+
+
+def _locate(path: Path, file_name: str, by_name: Mapping[str, Sequence[Path]]) -> Path:
+    """Find an image by its name: the folders in `file_name` are often another machine's."""
+    wanted = PureWindowsPath(folded(file_name))
+
+    def shared(one: Iterable[str], other: Iterable[str]) -> int:
+        return len(commonprefix([list(one), list(other)]))
+
+    def closeness(image: Path) -> tuple[int, ...]:
+        parts = [folded(part) for part in image.parts]
+        own_split = split_named(path.name.split(".")[0])
+        return (
+            shared(image.parts, path.parts),
+            shared(parts[-2::-1], wanted.parts[-2::-1]),
+            own_split is not None and own_split in map(split_named, parts[-3:-1]),
+            "images" in parts[-3:],
+            parts[-1] == wanted.name,
+        )
+
+    candidates = by_name.get(stem(Path(wanted.name)), ())
+    # What `segment` wrote beside its COCO file are masks under the images' names.
+    candidates = [
+        image for image in candidates if image.parent != path.with_name(path.name.split(".coco.")[0])
+    ]
+    ranked = sorted(candidates, key=closeness, reverse=True)
+    if not ranked:
+        raise InputError(f"{path}: its image {file_name} is missing; put it in the set's folder")
+    if len(ranked) > 1 and closeness(ranked[0]) == closeness(ranked[1]):
+        raise InputError(
+            f"{path}: {file_name} may be {ranked[0]} or {ranked[1]}; add the folder to file_name"
+        )
+    return ranked[0]
+
+
+def _checked_size(path: Path, image: Path, entry: _Image) -> tuple[int, int]:
+    rows, columns = picture_size(image)
+    if (entry.height or rows, entry.width or columns) != (rows, columns):
+        raise InputError(
+            f"{image}: its size is {columns}x{rows}, but {path} labels it at {entry.width}x{entry.height}; "
+            "give the image that was labelled"
+        )
+    return rows, columns
+
+
+def _annotation(each: _Object, meaning: Meaning, shape: tuple[int, int], where: str) -> Annotation | None:
+    if isinstance(each.segmentation, _Runs):
+        polygons = outline(_decode_runs(each.segmentation, shape, where))
+    elif each.segmentation and any(each.segmentation):
+        if any(len(flat) % 2 for flat in each.segmentation):
+            raise InputError(f"{where} has a polygon with an odd count of numbers; export it again")
+        polygons = tuple(np.reshape(flat, (-1, 2)) for flat in each.segmentation if len(flat) >= 6)
+    elif each.bbox and len(each.bbox) == 4:
+        return Annotation(meaning.class_id, (rectangle(*each.bbox),), is_box=True)
+    else:
+        raise InputError(f"{where} has an annotation with neither outline nor box; export it again")
+    return Annotation(meaning.class_id, polygons) if polygons else None
+
+
+def _decode_runs(runs: _Runs, shape: tuple[int, int], where: str) -> BoolArray:
+    counts = _inflate(runs.counts) if isinstance(runs.counts, str) else runs.counts
+    if runs.size != shape or sum(counts) != shape[0] * shape[1] or min(counts) < 0:
+        raise InputError(f"{where} has a run-length mask of another size than the image; export it again")
+    return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(shape, order="F")
+
+
+def _inflate(text: str) -> list[int]:
+    """Undo COCO's compression: signed numbers in groups of five bits, each relative to the last but one."""
+    counts: list[int] = []
+    value = shift = 0
+    for character in text:
+        bits = ord(character) - 48
+        value |= (bits & 0x1F) << shift
+        shift += 5
+        if not bits & 0x20 or shift > 40:
+            value -= (bits & 0x10) << (shift - 4)
+            counts.append(value + (counts[-2] if len(counts) > 2 else 0))
+            value = shift = 0
+    return counts

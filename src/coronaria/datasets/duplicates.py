@@ -1,0 +1,62 @@
+"""The same frame twice: saved again, rescaled, re-windowed or inverted, or its neighbour in a still run."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from coronaria.arrays import Array, FloatArray
+from coronaria.datasets.samples import Sample
+from coronaria.filters.steps import preprocess
+
+ALIKE, ALIKE_IN_TEXTURE = 0.8, 0.7
+"""Correlations of two fingerprints from which they count as one frame."""
+_SIDE = 48
+_BLOCK = 512
+
+
+def fingerprint(image: Array) -> FloatArray:
+    """Return two unit vectors of a picture's fine detail: as it is, and with all contrasts made equal.
+
+    Both must match: the first alone confuses straightened vessels, the second alone frames that share only
+    their background. The collimator's edges are left out, since they are the same for every patient.
+    """
+    grey = cv2.resize(preprocess(image, ("window",)), (2 * _SIDE, 2 * _SIDE), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    field = _exposed(grey), _exposed(grey.T)
+    detail = (small - cv2.GaussianBlur(small, (0, 0), 2))[field]
+    both = np.zeros((2, _SIDE, _SIDE), np.float32)
+    if np.abs(detail).max() > 1e-3:
+        for each, values in zip(both, (detail, np.tanh(detail / (np.abs(detail).mean() / 4))), strict=True):
+            each[field] = (values - values.mean()) / np.linalg.norm(values - values.mean())
+    return both.reshape(2, -1)
+
+
+def _exposed(grey: FloatArray) -> slice:
+    """Return the rows that vary as anatomy does, less a margin, at half the picture's size."""
+    variation = np.abs(np.diff(grey[:, _SIDE * 2 // 3 : _SIDE * 4 // 3], axis=1)).mean(axis=1)
+    rows = np.flatnonzero(variation >= 0.3 * np.median(variation)) // 2
+    margin = (rows[-1] - rows[0]) // 8
+    return slice(rows[0] + margin, rows[-1] + 1 - margin)
+
+
+def fingerprints(samples: Sequence[Sample]) -> FloatArray:
+    prints = [fingerprint(sample.read_image()) for sample in samples]
+    return np.array(prints, np.float32).reshape(-1, 2, _SIDE**2)
+
+
+def alike_pairs(prints: FloatArray) -> list[tuple[int, int]]:
+    """Return the pairs of fingerprints that show one frame, the lower index first."""
+    pairs = []
+    for start in range(0, len(prints), _BLOCK):
+        alike = np.abs(prints[start : start + _BLOCK, 0] @ prints[start:, 0].T) >= ALIKE
+        pairs += [
+            (one, other)
+            for one, other in (np.argwhere(np.triu(alike, 1)) + start).tolist()
+            if abs(prints[one, 1] @ prints[other, 1]) >= ALIKE_IN_TEXTURE
+        ]
+    return pairs
+
+
+def near_duplicates(samples: Sequence[Sample]) -> list[tuple[int, int]]:
+    return alike_pairs(fingerprints(samples))
