@@ -1,0 +1,241 @@
+"""Edges in a projection: a blurred circular chord, fitted to each cross-section.
+
+A lumen narrower than the blur shows its width mostly through its depth. So the attenuation and the blur
+are first read where the vessel is wide, and then held while the width is fitted everywhere.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from coronaria.arrays import FloatArray
+from coronaria.lumen.path import smooth
+
+SAMPLES = 24
+"""Across each section."""
+FLANK_PX = 5.0
+"""Of background on either side."""
+SURVEY_STEP = 4
+ATTENUATION_REACH_PX = 22.0
+ATTENUATION_SPREAD = 0.1
+"""How far a section's attenuation may stray from that of the vessel around it, as a share."""
+USUAL_BLUR_PX = 1.2
+CORRELATION = 2.0
+"""How many neighbouring samples share their noise."""
+WIDTH_SMOOTHING_PX = 2.5
+
+_LEVEL, _SLOPE, _CENTRE, _SQUARED_RADIUS, _LOG_ATTENUATION, _BLUR = range(6)
+_TABLE_ROWS, _TABLE_COLUMNS, _TABLE_REACH = 48, 193, 2.4
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sections:
+    """A vessel's cross-sections, a pixel apart, as rows of `SAMPLES` values that rise inside the lumen."""
+
+    values: FloatArray
+    offsets: FloatArray
+    usable: FloatArray
+    """From 0 to 1; another vessel beside this one is no background."""
+    radius_px: FloatArray
+    """A first guess."""
+    plain: FloatArray
+    """For each row, 1 where it shows this vessel alone, else 0."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chords:
+    centre: FloatArray
+    diameter: FloatArray
+    attenuation: FloatArray
+    """For each pixel of lumen crossed, in the vessel around each point."""
+    blur_px: FloatArray
+    noise: FloatArray
+    """The root mean square of what the fit leaves unexplained."""
+
+
+def section_offsets(radius_px: FloatArray) -> FloatArray:
+    """Return where to sample each section of a vessel whose radius is about this."""
+    reach = smooth(radius_px, 3.0) * 1.1 + FLANK_PX
+    return np.asarray(reach[:, None] * np.linspace(-1, 1, SAMPLES), np.float32)
+
+
+def fit_chords(vessels: Sequence[Sections], *, like: Chords | None = None) -> list[Chords]:
+    """Fit all the vessels of one picture together, since they share their blur and their contrast.
+
+    `like` is the same stretch as fitted in another frame, whose attenuation and blur then serve.
+    """
+    bounds = np.cumsum([0, *(len(each.values) for each in vessels)])
+    parts = [slice(first, after) for first, after in zip(bounds[:-1], bounds[1:], strict=True)]
+    offsets, usable, radius, plain = (
+        np.concatenate([getattr(each, name) for each in vessels]).astype(np.float32)
+        for name in ("offsets", "usable", "radius_px", "plain")
+    )
+    values = np.concatenate([smooth(each.values, 0.8) for each in vessels]).astype(np.float32)
+    if like is None:
+        calm = np.concatenate([smooth(each.values, 2.0) for each in vessels]).astype(np.float32)
+        attenuation, blur = _survey(calm, offsets, usable, radius, plain, parts)
+    else:
+        attenuation, blur = np.log(like.attenuation), like.blur_px
+
+    start = _first_guess(values, offsets, usable, radius, attenuation, blur)
+    spread = np.array([np.inf, 0.25, 2.0, np.inf, ATTENUATION_SPREAD])
+    fitted, _, noise = _solve(values, offsets, usable, start, spread, rounds=5)
+    found = []
+    for part in parts:
+        rough = np.sqrt(np.maximum(smooth(fitted[part, _SQUARED_RADIUS], 0.8), 0)) * 2
+        # Adding back the smoothed remainder keeps the depth of a short lesion.
+        diameter = smooth(rough, WIDTH_SMOOTHING_PX)
+        diameter += smooth(rough - diameter, WIDTH_SMOOTHING_PX)
+        found.append(
+            Chords(
+                centre=smooth(fitted[part, _CENTRE], 1.5),
+                diameter=np.maximum(diameter, 0),
+                attenuation=np.exp(attenuation[part]),
+                blur_px=blur[part],
+                noise=noise[part],
+            )
+        )
+    return found
+
+
+def _survey(
+    values: FloatArray,
+    offsets: FloatArray,
+    usable: FloatArray,
+    radius: FloatArray,
+    plain: FloatArray,
+    parts: list[slice],
+) -> tuple[FloatArray, FloatArray]:
+    """Return the logarithm of the attenuation, and the blur, around every point."""
+    rows = np.arange(0, len(values), SURVEY_STEP)
+    picked = values[rows], offsets[rows], usable[rows]
+    depth = picked[0][:, SAMPLES // 2 - 2 : SAMPLES // 2 + 2].mean(axis=1) - picked[0][:, [0, -1]].mean(
+        axis=1
+    )
+    trust = plain[rows] * radius[rows] ** 2 + 1e-6
+    scale = max(_weighted_median(depth / (1.8 * radius[rows]), trust), 1e-4)
+    guess = np.log(np.clip(depth / (1.8 * radius[rows]), scale / 3, scale * 3))
+    start = _first_guess(*picked, radius[rows], guess, np.full(len(rows), USUAL_BLUR_PX))
+    fitted, _, _ = _solve(*picked, start, np.array([np.inf, 0.25, 2.0, np.inf, 0.7, 1.0]), rounds=5)
+    blur = _weighted_median(fitted[:, _BLUR], trust)
+    fitted[:, _BLUR] = blur
+    fitted, variance, _ = _solve(*picked, fitted, np.array([np.inf, 0.25, 2.0, np.inf, 0.7]), rounds=3)
+
+    level, weight = np.zeros((2, len(values)))
+    resolved = np.clip(np.sqrt(np.maximum(fitted[:, _SQUARED_RADIUS], 0)) / (2.5 * blur), 0, 1) ** 4
+    level[rows] = fitted[:, _LOG_ATTENUATION]
+    weight[rows] = (plain[rows] + 1e-3) * resolved / (variance[:, _LOG_ATTENUATION] + 0.05**2)
+    overall = _weighted_median(level[rows], weight[rows] + 1e-9)
+    attenuation = np.concatenate([_local_level(level[part], weight[part], overall) for part in parts])
+    return attenuation, np.full(len(values), blur)
+
+
+def _local_level(level: FloatArray, weight: FloatArray, overall: float) -> FloatArray:
+    """A robust running mean, which leans on a wider one where the vessel is too thin to tell."""
+    fit = np.full(len(level), overall)
+    for reach in (4 * ATTENUATION_REACH_PX, ATTENUATION_REACH_PX, ATTENUATION_REACH_PX):
+        robust = weight / (1 + ((level - fit) / 0.25) ** 2)
+        sums = np.column_stack([robust * (level - fit), robust])
+        sums = np.asarray(cv2.GaussianBlur(sums, (1, 0), 0, sigmaY=reach, borderType=cv2.BORDER_CONSTANT))
+        fit = fit + sums[:, 0] / (sums[:, 1] + 1.0)
+    return fit
+
+
+def _first_guess(
+    values: FloatArray,
+    offsets: FloatArray,
+    usable: FloatArray,
+    radius: FloatArray,
+    log_attenuation: FloatArray,
+    blur: FloatArray,
+) -> FloatArray:
+    flank = (usable + 1e-3) * (np.abs(offsets) > offsets[:, -1:] - FLANK_PX / 2)
+    level = (values * flank).sum(axis=1) / flank.sum(axis=1)
+    zero = np.zeros(len(values))
+    return np.column_stack([level, zero, zero, radius**2, log_attenuation, blur]).astype(np.float32)
+
+
+def _solve(
+    values: FloatArray,
+    offsets: FloatArray,
+    usable: FloatArray,
+    start: FloatArray,
+    spread: FloatArray,
+    *,
+    rounds: int,
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Gauss-Newton on every row at once; return the parameters, their variances and each row's noise.
+
+    `spread` is how far each parameter is expected to move from `start`; those it omits are held.
+    """
+    free, fitted = len(spread), start.copy()
+    prior = np.tile(1 / spread**2, (len(values), 1)).astype(np.float32)
+    prior[:, _SLOPE] /= np.exp(2 * start[:, _LOG_ATTENUATION])
+    diagonal, weight, limit = np.arange(free), usable + np.float32(1e-3), offsets[:, -1]
+    jacobian = np.empty((len(values), free, SAMPLES), np.float32)
+    jacobian[:, _LEVEL], jacobian[:, _SLOPE] = 1, offsets
+    for turn in range(rounds):
+        residual = values - _model(fitted, offsets, jacobian)
+        noise = np.sqrt((weight * residual**2).sum(axis=1) / weight.sum(axis=1))
+        variance = CORRELATION * (noise**2 + np.median(noise) ** 2) / 2 + 1e-10
+        if turn:
+            # Whatever else lies in the flanks, such as a twig, pulls less.
+            weight = (usable + 1e-3) / (1 + residual**2 / (3 * variance[:, None]))
+        weighted = jacobian * weight[:, None]
+        system = weighted @ jacobian.transpose(0, 2, 1)
+        pull = prior * variance[:, None]
+        system[:, diagonal, diagonal] = system[:, diagonal, diagonal] * 1.001 + pull + 1e-12
+        gradient = weighted @ residual[..., None] - (pull * (fitted - start)[:, :free])[..., None]
+        step = np.linalg.solve(system, gradient)[..., 0]
+        room = 1.0 + 0.6 * np.abs(fitted[:, _SQUARED_RADIUS])
+        excess = np.maximum(np.abs(step[:, _SQUARED_RADIUS]) / room, np.abs(step[:, _CENTRE]) / 1.2)
+        excess = np.maximum(excess, np.abs(step[:, _LOG_ATTENUATION:]).max(axis=1) / 0.6)
+        fitted[:, :free] += step / np.maximum(excess, 1)[:, None]
+        fitted[:, _SQUARED_RADIUS] = np.clip(fitted[:, _SQUARED_RADIUS], -0.3, limit**2)
+        fitted[:, _CENTRE] = np.clip(fitted[:, _CENTRE], -limit / 2, limit / 2)
+        fitted[:, _BLUR] = np.clip(fitted[:, _BLUR], 0.35, 5)
+    return fitted, np.linalg.inv(system)[:, diagonal, diagonal] * variance[:, None], noise
+
+
+def _model(fitted: FloatArray, offsets: FloatArray, jacobian: FloatArray) -> FloatArray:
+    """Return the modelled sections, and fill in their derivatives."""
+    level, slope, centre, squared, log_attenuation, blur = fitted.T[..., None]
+    radius = np.sqrt(np.maximum(squared, 0))
+    extent = radius + 2 * blur
+    column = ((offsets - centre) / (extent * _TABLE_REACH) + 1) * ((_TABLE_COLUMNS - 1) / 2)
+    row = np.repeat(radius / extent * _TABLE_ROWS, SAMPLES, axis=1)
+    table = cv2.remap(_shapes(), column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    gain = np.exp(log_attenuation) * np.float32(np.pi) / extent
+    lumen = gain * squared * table[..., 0]
+    jacobian[:, _CENTRE] = gain * squared / extent * table[..., 1]
+    jacobian[:, _SQUARED_RADIUS] = gain * table[..., 2]
+    jacobian[:, _LOG_ATTENUATION] = lumen
+    if jacobian.shape[1] > _BLUR:
+        jacobian[:, _BLUR] = gain * squared / extent * table[..., 3]
+    return np.asarray(level + slope * offsets + lumen)
+
+
+@cache
+def _shapes() -> FloatArray:
+    """Blurred chords of unit area whose radius plus twice their blur is 1, from a thread to a sharp disc.
+
+    The channels are the shape and what the derivatives by centre, squared radius and blur need.
+    """
+    radius = (np.arange(_TABLE_ROWS) / _TABLE_ROWS)[:, None, None].astype(np.float32)
+    blur = (1 - radius) / 2
+    angle = (np.pi * np.arange(1, 49) / 49).astype(np.float32)
+    place, share = radius * np.cos(angle), np.sin(angle) ** 2 / (np.sin(angle) ** 2).sum()
+    away = (
+        np.linspace(-_TABLE_REACH, _TABLE_REACH, _TABLE_COLUMNS, dtype=np.float32)[:, None] - place
+    ) / blur
+    bell = np.exp(-np.minimum(away * away / 2, 40)) / (blur * np.float32(np.sqrt(2 * np.pi)))
+    by_centre = bell * away / blur
+    channels = (bell, by_centre, bell + by_centre * place / 2, bell * (away * away - 1) / blur)
+    return np.stack([channel @ share for channel in channels], axis=-1).astype(np.float32)
+
+
+def _weighted_median(values: FloatArray, weights: FloatArray) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
