@@ -1,6 +1,13 @@
 """What a user says about one scan, on the command line or in a manifest."""
 
+from typing import get_args
+
+from coronaria.errors import UsageError
 from coronaria.results.base import Modality, Record
+
+PIXEL_SIZES_MM = (0.0005, 5.0)
+FRAME_SPACINGS_MM = (0.005, 10.0)
+"""Wider than any scanner's, so that only a slip of unit falls outside."""
 
 
 class Options(Record, frozen=True, kw_only=True):
@@ -22,3 +29,19 @@ class Options(Record, frozen=True, kw_only=True):
     method: str | None = None
     """How a width is measured, where a modality has more than one way."""
     features: bool = False
+
+    def __post_init__(self) -> None:
+        if self.modality not in (None, *get_args(Modality)):
+            raise UsageError(f"the modality is {self.modality!r}; give angio, oct or ct")
+        for name, value, (low, high) in (
+            ("pixel size", self.pixel_size_mm, PIXEL_SIZES_MM),
+            ("frame spacing", self.frame_spacing_mm, FRAME_SPACINGS_MM),
+        ):
+            if value is not None and not low <= value <= high:
+                raise UsageError(f"the {name} is {value:g}; give millimetres, from {low:g} to {high:g}")
+        if self.frame is not None and self.frame < 1:
+            raise UsageError(f"the frame is {self.frame}; frames count from 1")
+        if self.agatston is not None and not self.agatston >= 0:
+            raise UsageError(f"the Agatston score is {self.agatston:g}; give 0 or more")
+        if not all(1 <= first <= last for first, last in self.stented_frames):
+            raise UsageError("the stented frames must count from 1 and upwards, as in 40-95")

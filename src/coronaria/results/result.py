@@ -7,6 +7,7 @@ import msgspec
 from coronaria.results.angio import AngioFindings
 from coronaria.results.base import Evidence, Modality, Record
 from coronaria.results.calibration import Calibration
+from coronaria.results.confirmation import Confirmation
 from coronaria.results.ct import CtFindings
 from coronaria.results.findings import Lesion, Occlusion, Vessel
 from coronaria.results.oct import OctFindings, OctFrame
@@ -60,3 +61,5 @@ class Result(Record, frozen=True, kw_only=True):
     version: str = ""
     models: tuple[ModelUse, ...] = ()
     options: Options = Options()
+    review: Confirmation | None = None
+    """What a reader has done; None in the automatic result."""

@@ -3,9 +3,11 @@
 A member is never unpacked under its own name, so no zip can write anywhere.
 """
 
+import errno
+import hashlib
 import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -34,9 +36,15 @@ def reading(path: object, fault: str = "the file is damaged or cut short") -> It
     except CoronariaError:
         raise
     except Exception as error:
+        if is_disk_full(error):
+            raise
         if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError | NotADirectoryError):
             raise InputError(f"{path}: {error.strerror}; check the path and its permissions") from None
         raise InputError(f"{path}: {fault}; export or copy it again") from None
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def open_archive(path: Path) -> Archive:
@@ -93,3 +101,13 @@ def stamp(path: Path) -> tuple[int, int]:
             return found[1].file_size, found[1].CRC
         status = path.stat()
         return status.st_size, status.st_mtime_ns
+
+
+def digest_of(files: Iterable[Path | str]) -> str:
+    """Hash the bytes of a scan's files, whatever they are called."""
+    whole = hashlib.sha256()
+    for path in map(Path, files):
+        with reading(path), open_file(path) as file:
+            while chunk := file.read(2**20):
+                whole.update(chunk)
+    return whole.hexdigest()

@@ -19,7 +19,7 @@ from coronaria.scans.opening import open_archive, stamp
 from coronaria.scans.scan import Scan
 from coronaria.scans.walk import walk
 
-Source = str | Path | Sequence[str | Path] | Array
+Source = str | Path | Sequence[str | Path] | Array | Scan
 
 USER = "user"
 """The calibration's source when the scale was given."""
@@ -31,7 +31,9 @@ def read_scan(source: Source, options: Options | None = None, *, name: str | Non
     `name` is what messages and the result call it; the default is its path.
     """
     options = options or Options()
-    if isinstance(source, np.ndarray):
+    if isinstance(source, Scan):
+        scan = source
+    elif isinstance(source, np.ndarray):
         scan = _from_array(source, name or "array")
     elif isinstance(source, str | Path):
         paths = [Path(source)]
