@@ -3,7 +3,9 @@
 A correction names its vessel or lesion by a point on it, so it outlives a change in their numbering.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from coronaria.results.base import Point, Record
 
@@ -52,7 +54,7 @@ class RenameSegment(_Correction, frozen=True):
 class CalibrateOnLength(_Correction, frozen=True):
     start_px: Point
     end_px: Point
-    length_mm: float
+    length_mm: Annotated[float, Meta(gt=0, le=1000)]
 
 
 class CalibrateOnCatheter(_Correction, frozen=True):
@@ -60,7 +62,7 @@ class CalibrateOnCatheter(_Correction, frozen=True):
 
     start_px: Point
     end_px: Point
-    french: float
+    french: Annotated[float, Meta(ge=1, le=30)]
 
 
 class MarkStretch(_Correction, frozen=True):
@@ -79,13 +81,15 @@ class DrawOutline(_Correction, frozen=True):
 
     target: Literal["lumen", "fibrous_cap"]
     outline_px: tuple[Point, ...]
+    part: Annotated[int, Meta(ge=0)] | None = None
+    """Of a frame with several caps, the one that is replaced; by default all."""
 
 
 class SetLipidArc(_Correction, frozen=True):
     """Clockwise on screen from three o'clock, about the lumen's centre; an arc of 0 removes the lipid."""
 
     start_deg: float
-    arc_deg: float
+    arc_deg: Annotated[float, Meta(ge=0, le=360)]
 
 
 class MarkFrames(_Correction, frozen=True):

@@ -1,0 +1,85 @@
+"""What a scan shows, in a few sentences that claim no more than their evidence."""
+
+from collections.abc import Sequence
+
+from coronaria.reports.blocks import counted
+from coronaria.reports.parts import parts_of
+from coronaria.reports.statement import EVIDENCE_WORDS, Statement, is_firm, sentence, stated
+from coronaria.reports.wording import SIGNIFICANT_PERCENT, dimensions, located, percent
+from coronaria.results.base import Evidence
+from coronaria.results.findings import Lesion, Occlusion
+from coronaria.results.result import Result
+
+CLEAN = f"No stenosis of {SIGNIFICANT_PERCENT} % or more found in the measured stretches."
+
+_MOST_LESIONS = 3
+
+
+def conclusions(result: Result) -> list[Statement]:
+    """Return the statements on one scan, the most important first."""
+    if result.status == "not_measurable":
+        text = sentence(f"Could not be measured: {result.reason}")
+        return [Statement(text, "unknown", "This is not a normal result.")]
+    statements = narrowing_statements(
+        result.lesions, result.possible_occlusions, result.evidence.get("lesion_finding", "untested")
+    )
+    statements += parts_of(result.modality).statements(result)
+    if verdict := result.verdict:
+        text = f"The classifier reads this picture as {verdict.label}"
+        note = f"Probability of abnormal {verdict.probability:.2f}."
+        if verdict.label != "abnormal" and not is_firm(verdict.evidence):
+            note += " This does not exclude disease."
+        statements.append(stated(text, verdict.evidence, note))
+    return statements
+
+
+def narrowing_statements(
+    lesions: Sequence[Lesion], occlusions: Sequence[Occlusion], search: Evidence
+) -> list[Statement]:
+    """Occlusions outrank any stenosis, and a doubted measurement follows the sound ones.
+
+    `search` is the evidence for finding lesions, which decides whether finding none is a negative.
+    """
+    significant = [each for each in lesions if each.diameter_stenosis_percent >= SIGNIFICANT_PERCENT]
+    significant.sort(key=lambda each: (_is_doubted(each), -each.diameter_stenosis_percent))
+    statements = [*map(_occlusion, occlusions), *map(_stenosis, significant[:_MOST_LESIONS])]
+    if more := len(significant[_MOST_LESIONS:]):
+        text = f"The table has {counted(more, 'more narrowing')} of {SIGNIFICANT_PERCENT} % or more."
+        statements.append(Statement(text, "unknown"))
+    return statements or [_nothing_significant(lesions, search)]
+
+
+def _is_doubted(lesion: Lesion) -> bool:
+    return bool(lesion.flags) and lesion.evidence.sizing != "confirmed"
+
+
+def _occlusion(occlusion: Occlusion) -> Statement:
+    if occlusion.evidence == "confirmed":
+        return stated(f"Occlusion (100 %) {located(occlusion)}", "confirmed")
+    note = "The vessel ends abruptly; a reader has to confirm it."
+    return stated(f"Possible occlusion {located(occlusion)}", occlusion.evidence, note)
+
+
+def _stenosis(lesion: Lesion) -> Statement:
+    finding, sizing = lesion.evidence.finding, lesion.evidence.sizing
+    figure, where = percent(lesion.diameter_stenosis_percent), located(lesion)
+    details = sentence(dimensions(lesion))
+    if _is_doubted(lesion):
+        note = f"{details} In doubt: {'; '.join(lesion.flags)}."
+        return Statement(f"Provisional: {figure} stenosis {where}.", "provisional", note)
+    if is_firm(finding) and not is_firm(sizing):
+        note = f"{details} Sizing is {EVIDENCE_WORDS[sizing]}."
+        return Statement(f"Stenosis {where}, provisionally {figure} ({lesion.grade}).", "finding", note)
+    evidence = sizing if is_firm(finding) else finding
+    return stated(f"{figure} stenosis ({lesion.grade}) {where}", evidence, details)
+
+
+def _nothing_significant(lesions: Sequence[Lesion], search: Evidence) -> Statement:
+    note = ""
+    if worst := max(lesions, key=lambda each: each.diameter_stenosis_percent, default=None):
+        hedge = "" if is_firm(worst.evidence.sizing) and not _is_doubted(worst) else "provisionally "
+        note = f"The worst narrowing is {hedge}{percent(worst.diameter_stenosis_percent)}, {located(worst)}."
+    if is_firm(search):
+        return stated(CLEAN, search, note)._replace(tone="clear")
+    text = f"Provisional: nothing was marked at {SIGNIFICANT_PERCENT} % or more; stenosis is not excluded."
+    return Statement(text, "provisional", f"{note} Finding lesions is {EVIDENCE_WORDS[search]}.".strip())

@@ -1,0 +1,106 @@
+"""What was measured on one frame, as SVG in the picture's own pixels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import ArrayLike
+
+from coronaria.lumen.path import runs
+from coronaria.reports.charts import path_data
+from coronaria.reports.details import labelled_lesions
+from coronaria.reports.markup import joined, tag
+from coronaria.reports.vessels import measured_points, narrowest_point
+from coronaria.reports.wording import SIGNIFICANT_PERCENT, percent
+from coronaria.results.findings import Lesion, Occlusion, Vessel
+from coronaria.results.oct import OctFrame
+from coronaria.results.result import Result
+from coronaria.results.segments import UNNAMED
+
+_SHORTEST_NAMED_POINTS = 12
+_ARC_OFFSET = 1.12
+"""A lipid arc is drawn this far out, as a multiple of the lumen's largest radius."""
+
+
+def overlay(result: Result, frame: int) -> Markup:
+    shapes = [shape for vessel in result.vessels if vessel.frame == frame for shape in _vessel(vessel)]
+    for label, lesion in reversed(labelled_lesions(result)):
+        if lesion.frame == frame and lesion.vessel is not None:
+            shapes.append(_lesion(label, lesion, result.vessels[lesion.vessel]))
+    shapes += [_occlusion(each) for each in result.possible_occlusions if each.frame == frame]
+    if result.frames:
+        shapes += _cross_section(result.frames[frame - 1])
+    return tag("g", joined(shapes), class_="overlay")
+
+
+def _vessel(vessel: Vessel) -> Iterator[Markup]:
+    measured = measured_points(vessel)
+    for first, last in runs(measured):
+        yield _edges(vessel, first, last, "edge")
+    for first, last in runs(~measured):
+        yield _line(vessel.centreline_px[first : last + 1], "unmeasured")
+    for stretch in vessel.marked:
+        yield _line(vessel.centreline_px[stretch.first : stretch.last + 1], "marked")
+        yield _beside(vessel, stretch.first, stretch.label, "marked", side=-1)
+    for stretch in vessel.segments:
+        if stretch.label != UNNAMED and stretch.last - stretch.first >= _SHORTEST_NAMED_POINTS:
+            yield _beside(vessel, (stretch.first + stretch.last) // 2, stretch.label, "name", side=-1)
+
+
+def _lesion(label: str, lesion: Lesion, vessel: Vessel) -> Markup:
+    narrowest = narrowest_point(lesion, vessel)
+    is_mild = lesion.diameter_stenosis_percent < SIGNIFICANT_PERCENT
+    kind = "target" if label.startswith("T") else "mild" if is_mild else "significant"
+    references = (_across(vessel, index, "reference") for index in lesion.references if index is not None)
+    return tag(
+        "g",
+        _edges(vessel, *lesion.extent, "extent"),
+        joined(references),
+        _across(vessel, narrowest, "minimum"),
+        _beside(vessel, narrowest, f"{label}: {percent(lesion.diameter_stenosis_percent)}", "figure", side=1),
+        class_=f"lesion {kind}",
+    )
+
+
+def _occlusion(occlusion: Occlusion) -> Markup:
+    x, y = (f"{value:.1f}" for value in occlusion.position_px)
+    text = "occlusion" if occlusion.evidence == "confirmed" else "occlusion?"
+    label = tag("text", text, x=x, y=y, dy="2em", text_anchor="middle", class_="figure")
+    return tag("g", tag("circle", cx=x, cy=y, r=8, class_="stump"), label, class_="lesion significant")
+
+
+def _cross_section(frame: OctFrame) -> Iterator[Markup]:
+    for target, outlines in frame.outlines_px.items():
+        yield tag("path", d="".join(path_data(each, closed=True) for each in outlines), class_=target)
+    if frame.centre_px and (lumen := frame.outlines_px.get("lumen")):
+        radius = _ARC_OFFSET * np.hypot(*np.subtract(lumen[0], frame.centre_px).T).max()
+        for arc in frame.lipid_arcs:
+            angles = np.radians(arc.start_deg + np.linspace(0, arc.arc_deg, 48))
+            rim = frame.centre_px + radius * np.column_stack([np.cos(angles), np.sin(angles)])
+            yield _line([frame.centre_px, *rim, frame.centre_px], "arc")
+
+
+def _line(points: ArrayLike, kind: str) -> Markup:
+    return tag("path", d=path_data(points), class_=kind)
+
+
+def _edges(vessel: Vessel, first: int, last: int, kind: str) -> Markup:
+    sides = (vessel.left_edge_px, vessel.right_edge_px)
+    return tag("path", d="".join(path_data(side[first : last + 1]) for side in sides), class_=kind)
+
+
+def _across(vessel: Vessel, index: int, kind: str) -> Markup:
+    return _line([vessel.left_edge_px[index], vessel.right_edge_px[index]], kind)
+
+
+def _beside(vessel: Vessel, index: int, text: str, kind: str, *, side: int) -> Markup:
+    """Put text clear of the vessel, running away from it."""
+    centre = np.array(vessel.centreline_px[index])
+    dx, dy = np.subtract(vessel.centreline_px[min(index + 3, len(vessel.centreline_px) - 1)], centre) + (
+        centre - vessel.centreline_px[max(index - 3, 0)]
+    )
+    outward = side * np.array([dy, -dx]) / (np.hypot(dx, dy) or 1)
+    x, y = centre + outward * (0.5 * np.nan_to_num(vessel.reference_px[index]) + 5)
+    anchor = "start" if outward[0] > 0.35 else "end" if outward[0] < -0.35 else "middle"
+    drop = f"{0.35 + 0.55 * outward[1]:.2f}em"
+    return tag("text", text, x=f"{x:.1f}", y=f"{y:.1f}", dy=drop, text_anchor=anchor, class_=kind)

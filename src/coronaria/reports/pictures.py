@@ -1,0 +1,75 @@
+"""Pixels made fit to be passed on: eight bits, and none of the margins where consoles burn in text."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from coronaria.arrays import Array, BoolArray, ByteArray
+from coronaria.results.findings import Vessel
+
+MARGIN = 0.11
+"""The share of the width and of the height, on each side, that may hold text."""
+
+CORNER = 0.36
+"""Text reaches further in at the corners, which are cut off this far along each side."""
+
+_SURROUNDINGS = 0.12
+"""How far around the measured tree a report shows, as a share of the picture's longer side."""
+
+_WINDOW_PERCENTILES = (0.1, 99.9)
+
+
+def grey_window(picture: Array) -> tuple[float, float]:
+    """Return the range of values inside the margins."""
+    rows, columns = (int(side * MARGIN) for side in picture.shape[:2])
+    inner = picture[rows : picture.shape[0] - rows : 2, columns : picture.shape[1] - columns : 2]
+    low, high = np.percentile(np.nan_to_num(inner), _WINDOW_PERCENTILES)
+    room = 0.08 * (high - low)
+    return float(low - room), float(high + room)
+
+
+def to_bytes(picture: Array, window: tuple[float, float]) -> ByteArray:
+    """Apply a window to a grey picture. Eight-bit colour stays as its console drew it."""
+    if picture.ndim == 3 and picture.dtype == np.uint8:
+        return picture
+    low, high = window
+    scaled = (np.nan_to_num(picture.astype(np.float32)) - low) * (255 / (high - low or 1))
+    return np.asarray(scaled.clip(0, 255).round(), np.uint8)
+
+
+def inside_margins(shape: Sequence[int]) -> BoolArray:
+    """Return the octagon that is left when the margins and corners are cut away."""
+    rows, columns = (0.5 - np.abs((np.arange(side) + 0.5) / side - 0.5) for side in shape[:2])
+    rows = rows[:, None]
+    return np.asarray((rows >= MARGIN) & (columns >= MARGIN) & (rows + columns >= MARGIN + CORNER))
+
+
+def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray:
+    """Return the surroundings of the vessels inside the margins, and a close corridor where they leave them."""
+    if not vessels:
+        return inside_margins(shape)
+    lines = [np.rint(vessel.centreline_px).astype(np.int32) for vessel in vessels]
+    hull = cv2.convexHull(np.concatenate(lines))
+    near = np.zeros(shape[:2], np.uint8)
+    cv2.fillConvexPoly(near, hull, 1)
+    cv2.polylines(near, [hull], True, 1, max(1, round(2 * _SURROUNDINGS * max(shape[:2]))))
+    near &= inside_margins(shape)
+    for vessel, line in zip(vessels, lines, strict=True):
+        width = np.nan_to_num(np.median(vessel.reference_px))
+        cv2.polylines(near, [line[::3]], False, 1, max(9, round(2.5 * width)))
+    return near.astype(bool)
+
+
+def without_margins(picture: ByteArray, visible: BoolArray | None = None) -> ByteArray:
+    """Black out all but the `visible` pixels, by default all but `inside_margins`."""
+    visible = inside_margins(picture.shape) if visible is None else visible
+    return np.asarray(picture * (visible[..., None] if picture.ndim == 3 else visible))
+
+
+def shrunk(picture: ByteArray, longest_side: int) -> ByteArray:
+    scale = longest_side / max(picture.shape[:2])
+    if scale >= 1:
+        return picture
+    rows, columns = (max(1, round(side * scale)) for side in picture.shape[:2])
+    return np.asarray(cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,0 +1,41 @@
+"""A sentence of a conclusion, and the rule on when it may be stated as one."""
+
+from typing import Literal, NamedTuple
+
+from coronaria.results.base import Evidence
+
+Tone = Literal["finding", "clear", "provisional", "unknown"]
+
+EVIDENCE_WORDS: dict[Evidence, str] = {
+    "confirmed": "confirmed by a reader",
+    "tested": "tested on at least 30 unseen patients or independent images",
+    "few": "tested on few patients",
+    "simulated": "tested in simulation only",
+    "untested": "untested",
+}
+
+
+class Statement(NamedTuple):
+    text: str
+    tone: Tone = "finding"
+    note: str = ""
+    """What qualifies it, in smaller print."""
+
+
+def is_firm(evidence: Evidence | None) -> bool:
+    """Only what was tested, or confirmed by a reader, is a conclusion, and only its absence a negative."""
+    return evidence in ("tested", "confirmed")
+
+
+def stated(text: str, evidence: Evidence | None, note: str = "") -> Statement:
+    """State a sentence as firmly as its evidence allows."""
+    grounds = sentence(EVIDENCE_WORDS[evidence or "untested"])
+    if is_firm(evidence):
+        return Statement(sentence(text), "finding", f"{note} {grounds * (evidence == 'confirmed')}".strip())
+    first_word_is_name = text[1:2].isupper()
+    text = text if first_word_is_name else text[:1].lower() + text[1:]
+    return Statement(sentence(f"Provisional: {text}"), "provisional", f"{note} {grounds}".strip())
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."

@@ -1,0 +1,13 @@
+"""A result in a few lines of plain text."""
+
+from coronaria.reports.conclusion import conclusions
+from coronaria.reports.details import scale
+from coronaria.results.result import Result
+
+
+def summary(result: Result) -> str:
+    lines = [f"{each.text} {each.note}".strip() for each in conclusions(result)]
+    if result.status == "measured":
+        frame = "" if result.frame is None else f"Frame {result.frame}. "
+        lines.append(f"{frame}Scale: {scale(result.calibration)}.")
+    return "\n".join(lines)

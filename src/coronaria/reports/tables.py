@@ -1,0 +1,88 @@
+"""CSV files that are streamed, safe to open in a spreadsheet, and written whole or not at all."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from types import TracebackType
+from typing import Self
+
+from coronaria.files import write_whole
+
+Row = Mapping[str, object]
+
+_DECIMALS = 4
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+
+
+def cell(value: object) -> object:
+    """Return a value as it is written. An apostrophe keeps text from being run as a formula."""
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return round(value, _DECIMALS) if math.isfinite(value) else None
+        case tuple() | list():
+            return cell("; ".join(map(str, value)))
+        case str() if _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+            return f"'{value}"
+    return value
+
+
+class Table:
+    """Rows go to disk as they come. A column that a later row brings is added on the right."""
+
+    def __init__(self, path: Path, columns: Sequence[str] = ()) -> None:
+        self._path = path
+        self._columns = dict.fromkeys(columns)
+        self._has_short_rows = False
+        self.rows = 0
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._spool = TemporaryFile(  # noqa: SIM115
+            "w+", encoding="utf-8", errors="replace", newline="", dir=path.parent
+        )
+        self._writer = csv.writer(self._spool)
+
+    def add(self, row: Row) -> None:
+        if not row.keys() <= self._columns.keys():
+            self._has_short_rows |= self.rows > 0
+            self._columns |= dict.fromkeys(row)
+        self._writer.writerow([cell(row.get(column)) for column in self._columns])
+        self.rows += 1
+
+    def add_plain(self, rows: Iterable[Sequence[object]]) -> None:
+        """Add many rows that have every column in order, and have been through `cell` or hold no text."""
+        self._writer.writerows(rows)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, _: object, __: TracebackType | None) -> None:
+        with self._spool:
+            if kind is None:
+                write_whole(self._path, (text.encode() for text in self._text()))
+
+    def _text(self) -> Iterator[str]:
+        self._spool.seek(0)
+        yield _line([cell(column) for column in self._columns])
+        if self._has_short_rows:
+            for row in csv.reader(self._spool):
+                yield _line(row + [""] * (len(self._columns) - len(row)))
+        else:
+            yield from iter(lambda: self._spool.read(1 << 20), "")
+
+
+def write_table(path: Path, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
+    with Table(path, columns) as table:
+        for row in rows:
+            table.add(row)
+
+
+def _line(cells: Sequence[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    return line.getvalue()

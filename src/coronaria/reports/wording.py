@@ -1,0 +1,40 @@
+"""The words for a finding's place and size, the same on every page."""
+
+from coronaria.reports.blocks import number
+from coronaria.results.findings import Lesion, Occlusion
+from coronaria.results.segments import SEGMENTS_BY_NAME, UNNAMED
+
+SIGNIFICANT_PERCENT = 50
+
+
+def place(segment: str, artery: str | None = None) -> str:
+    """Such as `proximal LAD (segment 6)`."""
+    if known := SEGMENTS_BY_NAME.get(segment):
+        return f"{known.description} (segment {segment})"
+    return (artery or "unnamed artery") if segment == UNNAMED else segment
+
+
+def located(finding: Lesion | Occlusion) -> str:
+    """Such as `in the mid RCA (segment 2)`, or `at frame 40` in a pullback."""
+    is_named = finding.segment != UNNAMED or finding.artery
+    where = f"in the {place(finding.segment, finding.artery)}" if is_named else ""
+    if finding.position_px is None:
+        return f"{where} at frame {finding.frame}".strip()
+    return where or "in an unnamed artery"
+
+
+def percent(value: float) -> str:
+    """Rounded down, so that 49.6 % never reads as the 50 % that it was not graded as."""
+    return f"{int(value + 1e-9)} %"
+
+
+def size(millimetres: float | None, pixels: float | None, digits: int = 2) -> str:
+    """Without a scale there are pixels, and no millimetres."""
+    return number(pixels, 1, "px") if millimetres is None else number(millimetres, digits, "mm")
+
+
+def dimensions(lesion: Lesion) -> str:
+    minimal = size(lesion.minimal_diameter_mm, lesion.minimal_diameter_px)
+    reference = size(lesion.reference_diameter_mm, lesion.reference_diameter_px)
+    length = "" if lesion.length_px is None else f", length {size(lesion.length_mm, lesion.length_px, 1)}"
+    return f"minimal diameter {minimal}, reference {reference}{length}"
