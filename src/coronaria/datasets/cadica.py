@@ -49,7 +49,6 @@ def read_cadica(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
         name="CADICA",
         labels="Jimenez-Partinen et al. (2024)",
         terms="see the publishers' record",
-        public=True,
         notes=(f"Dropped {absent} key frames whose image or boxes are missing.",) if absent else (),
     )
 

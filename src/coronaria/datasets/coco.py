@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 import msgspec
@@ -11,14 +11,23 @@ import numpy as np
 
 from coronaria.arrays import BoolArray
 from coronaria.datasets.classes import Meaning, Vocabulary
-from coronaria.datasets.folder import Folder, folded, read_text, refuse_unlabelled, split_named, stem
+from coronaria.datasets.folder import (
+    Folder,
+    folded,
+    open_frames,
+    read_text,
+    refuse_unlabelled,
+    split_named,
+    stem,
+)
 from coronaria.datasets.polygons import outline, rectangle
-from coronaria.datasets.samples import Annotation, LabelledSet, Split
+from coronaria.datasets.samples import MODEL_LABELLED, Annotation, LabelledSet, Split
 from coronaria.errors import InputError
 from coronaria.models.card import Target
 from coronaria.scans.labels import picture_size
 
-MODEL_LABELLED = "model-labelled"
+_Picture = tuple[Path, int | None]
+"""A file, and which of its frames where it has several."""
 
 
 class _Image(msgspec.Struct):
@@ -26,6 +35,7 @@ class _Image(msgspec.Struct):
     file_name: str
     width: int | None = None
     height: int | None = None
+    frame: int | None = None
     patient: int | str | None = None
     patient_id: int | str | None = None
 
@@ -55,7 +65,7 @@ class _File(msgspec.Struct):
 
 
 def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
-    """Read every COCO file below a folder. One that `segment` or a tool wrote for each target joins the others."""
+    """Read every COCO file below a folder. Files that label other targets on the same images are joined."""
     files = {path: file for path in folder.with_suffix(".json") if (file := _parse(path))}
     if not files:
         return None
@@ -64,35 +74,37 @@ def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
         by_name[folded(stem(path))].append(path)
     meanings = {path: _meanings(path, file, vocabulary) for path, file in files.items()}
     labelled = _labelled_targets(folder, meanings)
-    drawn: dict[Path, dict[str, list[Annotation]]] = defaultdict(dict)
-    targets: dict[Path, list[Target]] = defaultdict(list)
-    splits: dict[Path, Split | None] = {}
-    patients: dict[Path, str] = {}
+    drawn: dict[_Picture, dict[str, list[Annotation]]] = defaultdict(dict)
+    targets: dict[_Picture, list[Target]] = defaultdict(list)
+    splits: dict[_Picture, Split | None] = {}
+    patients: dict[_Picture, str] = {}
     for path, file in files.items():
         objects = _objects_by_image(path, file)
         for entry in file.images:
             image = _locate(path, entry.file_name, by_name)
             split = split_named(path.name.split(".")[0]) or folder.split(path) or folder.split(image)
-            if splits.setdefault(image, split) != split or set(labelled[path]) & set(targets[image]):
+            key = image, entry.frame
+            if splits.setdefault(key, split) != split or set(labelled[path]) & set(targets[key]):
                 raise InputError(f"{path}: {image} is listed twice, here or in another COCO file; keep one")
             shape = _checked_size(path, image, entry)
-            targets[image] += labelled[path]
+            targets[key] += labelled[path]
             if (patient := entry.patient if entry.patient_id is None else entry.patient_id) is not None:
-                patients[image] = str(patient)
+                patients[key] = str(patient)
             for each in objects[str(entry.id)]:
                 meaning = meanings[path][str(each.category_id)]
                 if meaning and (annotation := _annotation(each, meaning, shape, f"{path}: {image.name}")):
-                    drawn[image].setdefault(meaning.target.name, []).append(annotation)
-    places = {image.parent for image in splits}
-    unlisted = (image for image in folder.images if image.parent in places and image not in splits)
+                    drawn[key].setdefault(meaning.target.name, []).append(annotation)
+    listed = {image for image, _ in splits}
+    places = {image.parent for image in listed}
+    unlisted = (image for image in folder.images if image.parent in places and image not in listed)
     refuse_unlabelled(unlisted, "list it in the COCO file")
-    found = folder.labelled_set(
-        (
-            folder.drawn_sample(image, drawn[image], targets[image], split=split, patient=patients.get(image))
-            for image, split in splits.items()
-        ),
-        (target for each in labelled.values() for target in each),
+    samples = (
+        folder.drawn_sample(
+            key[0], drawn[key], targets[key], frame=key[1], split=split, patient=patients.get(key)
+        )
+        for key, split in splits.items()
     )
+    found = folder.labelled_set(samples, (target for each in labelled.values() for target in each))
     by_model = any(MODEL_LABELLED in str(file.info) for file in files.values())
     return replace(found, labels=MODEL_LABELLED) if by_model else found
 
@@ -151,7 +163,7 @@ def _locate(path: Path, file_name: str, by_name: Mapping[str, Sequence[Path]]) -
     wanted = PureWindowsPath(folded(file_name))
 
     def shared(one: Iterable[str], other: Iterable[str]) -> int:
-        return len(commonprefix([list(one), list(other)]))
+        return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
     def closeness(image: Path) -> tuple[int, ...]:
         parts = [folded(part) for part in image.parts]
@@ -181,6 +193,11 @@ def _locate(path: Path, file_name: str, by_name: Mapping[str, Sequence[Path]]) -
 
 def _checked_size(path: Path, image: Path, entry: _Image) -> tuple[int, int]:
     rows, columns = picture_size(image)
+    frames = len(open_frames(image).frames)
+    if not 1 <= (entry.frame or int(frames == 1)) <= frames:
+        raise InputError(
+            f"{path}: {image.name} has {frames} frames; add its `frame`, from 1, to the image's entry"
+        )
     if (entry.height or rows, entry.width or columns) != (rows, columns):
         raise InputError(
             f"{image}: its size is {columns}x{rows}, but {path} labels it at {entry.width}x{entry.height}; "

@@ -1,5 +1,6 @@
 """The files of a set, and what their places say: split, name and role."""
 
+import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ from coronaria.arrays import Array, ByteArray
 from coronaria.datasets.polygons import paint
 from coronaria.datasets.samples import Annotation, LabelledSet, Sample, Split
 from coronaria.errors import InputError
-from coronaria.models.card import Target
+from coronaria.models.card import CARD_NAME, Target
 from coronaria.scans.kinds import kind_of
 from coronaria.scans.labels import picture_size
 from coronaria.scans.read import read_picture, read_scan
 from coronaria.scans.scan import Scan
 from coronaria.scans.walk import walk
 
+PSEUDO_LABELS = "pseudo-labels"
 IMAGE_FOLDER = re.compile(r"(images?|imgs?|frames|inputs?|jpegimages)(tr|ts)?", re.IGNORECASE)
 _SPLITS: dict[Split, re.Pattern[str]] = {
     split: re.compile(rf"((instances|annotations|images|labels|masks)_)?({words})(_?set|\d{{4}})?")
@@ -53,21 +55,37 @@ def read_text(path: Path) -> str:
 @dataclass(frozen=True)
 class Folder:
     root: Path
+    enters_zips: bool = False
+    """A labelled set's zip file is the download that lies beside its unpacked files."""
+
+    @cached_property
+    def _above(self) -> tuple[str, ...]:
+        """The split's name, where the folder is one split of a set."""
+        name = self.root.absolute().name
+        return (name,) if split_named(name) else ()
 
     @cached_property
     def name(self) -> str:
-        return self.root.resolve().name
+        return (self.root.absolute().parent if self._above else self.root).resolve().name
 
     @cached_property
     def files(self) -> tuple[Path, ...]:
+        """All but hidden files, and what `train` wrote into a folder inside the set."""
+        files = [path for path in walk([self.root]) if self.enters_zips or os.path.lexists(path)]
+        models = {path.parent for path in files if path.name == CARD_NAME}
         return tuple(
-            path for path in walk([self.root]) if not any(part[0] == "." for part in self.parts(path))
+            path
+            for path in files
+            if not any(part[0] == "." or part == PSEUDO_LABELS for part in self.parts(path))
+            and not (models and models.intersection(path.parents) - {self.root})
         )
 
     @cached_property
     def images(self) -> tuple[Path, ...]:
         """Pictures, DICOM files, videos and volumes, whether they hold an image or its mask."""
-        return tuple(path for path in self.files if kind_of(path))
+        return tuple(
+            path for path in self.files if kind_of(path) not in (None, "zip") and path.name != "DICOMDIR"
+        )
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
@@ -77,13 +95,13 @@ class Folder:
 
     def split(self, path: Path) -> Split | None:
         """Return the split that the nearest folder above a file names, the set's own folder included."""
-        return next(filter(None, map(split_named, reversed((self.name, *self.parts(path)[:-1])))), None)
+        return next(filter(None, map(split_named, reversed((*self._above, *self.parts(path)[:-1])))), None)
 
     def sample(self, image: Path, frame: int | None = None, **fields: Any) -> Sample:
         """Return the sample of a picture, or of one frame (from 1) of a longer file."""
         folders = [part for part in self.parts(image)[:-1] if not IMAGE_FOLDER.fullmatch(part)]
         placed = {
-            "name": "/".join([*folders, stem(image) + (f"#{frame}" if frame else "")]),
+            "name": "/".join([*self._above, *folders, stem(image) + (f"#{frame}" if frame else "")]),
             "source": self.name,
             "path": image,
             "frame": frame,

@@ -2,17 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from typing import cast
 
+from coronaria.datasets.cadica import read_cadica
 from coronaria.datasets.classes import Vocabulary
 from coronaria.datasets.coco import read_coco
+from coronaria.datasets.dicom_seg import read_dicom_seg
 from coronaria.datasets.folder import Folder
 from coronaria.datasets.masks import read_masks
 from coronaria.datasets.patients import name_patients
 from coronaria.datasets.published import as_published
 from coronaria.datasets.samples import LabelledSet
+from coronaria.datasets.verdicts import read_verdicts
+from coronaria.datasets.yolo import read_yolo
 from coronaria.errors import InputError
 from coronaria.models.card import Target
+
+OWN_LAYOUTS = ("oct", "ct")
 
 
 def load_set(
@@ -21,9 +30,16 @@ def load_set(
     """Read the set in a folder. One-class masks label `first_target`; `known` are a model's own targets."""
     if not path.is_dir():
         raise InputError(f"{path}: not a folder; give the folder that holds the images and their labels")
+    for module in OWN_LAYOUTS:
+        if find_spec(f"{__package__}.{module}") and (
+            own := import_module(f"{__package__}.{module}").load(path)
+        ):
+            return cast(LabelledSet, own)
     folder, vocabulary = Folder(path), Vocabulary(first_target, classes, known)
-    for read in (read_coco, read_masks):
+    for read in (read_cadica, read_coco, read_yolo, read_dicom_seg, read_masks, read_verdicts):
         if (found := read(folder, vocabulary)) and found.samples:
+            if not found.targets and not found.samples[0].picture_labels:
+                raise InputError(f"{path}: its label files hold no label; check the export and --classes")
             return as_published(replace(found, samples=name_patients(found.samples)))
     raise InputError(
         f"{path}: no labelled images found; give images/ beside masks/, labels/ (YOLO) or a COCO file"

@@ -31,15 +31,16 @@ class MaskValues:
     affine_mm: FloatArray | None = None
 
 
+def is_default_name(name: str) -> bool:
+    """Tell whether a tool named the segment, and not its labeller."""
+    return bool(re.fullmatch(r"((segment|label|mask)[ _]?\d*)?", name, re.IGNORECASE))
+
+
 def read_mask_values(path: Path) -> MaskValues:
     if kind_of(path) == "volume":
         volume = read_volume(path)
         values = _whole_numbers(volume.voxels, path)
-        given = {
-            value: name
-            for value, name in volume.names.items()
-            if not re.fullmatch(r"(segment|label)[ _]?\d*", name, re.IGNORECASE)
-        }
+        given = {value: name for value, name in volume.names.items() if not is_default_name(name)}
         return MaskValues(values, _numbers(values, path) | given, frozenset(given), volume.affine_mm)
     if kind_of(path) != "picture":
         raise InputError(f"{path}: not a mask; give a picture, NIfTI, NRRD or DICOM SEG file")

@@ -1,6 +1,5 @@
-"""Images beside their masks: `masks/`, one folder for each class, or names such as `7_gt.png`."""
+"""Images beside their masks, as samples."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,23 +11,16 @@ import numpy as np
 from coronaria.arrays import Array, ByteArray
 from coronaria.datasets.classes import Meaning, Vocabulary
 from coronaria.datasets.folder import (
-    IMAGE_FOLDER,
     Folder,
-    folded,
-    index_by,
     open_frames,
-    refuse_unlabelled,
-    stem,
 )
+from coronaria.datasets.mask_pairs import pair_masks
 from coronaria.datasets.mask_values import MaskValues, read_mask_values
 from coronaria.datasets.samples import LabelledSet, Sample
 from coronaria.errors import InputError
 from coronaria.models.card import Target
 from coronaria.scans.labels import picture_size
 
-_MASK_WORD = r"gt|ground_?truth|masks?|labels?|labelmaps?|seg|segs|segmentations?|annotations?"
-_MASK_FOLDER = re.compile(rf"({_MASK_WORD})(tr|ts)?")
-_MASK_SUFFIX = re.compile(rf"([-_. ]({_MASK_WORD}))+$")
 _FULL_SCALE = {"1", "255", "65535", "#ffffff"}
 _MOST_OF_A_PICTURE = 0.7
 
@@ -50,7 +42,7 @@ _Meanings = dict[int, Meaning]
 
 
 def read_masks(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
-    pairs = _pair(folder)
+    pairs = pair_masks(folder)
     if not pairs:
         return None
     masks = {image: [_survey(image, *each) for each in found] for image, found in pairs.items()}
@@ -69,56 +61,6 @@ def read_masks(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
             folder, image, found, {mask.path: meanings[mask.path] for mask in found}, labelled
         )
     return folder.labelled_set(samples, (target for each in targets.values() for target in each))
-
-
-def _pair(folder: Folder) -> dict[Path, list[tuple[Path, str]]]:
-    """Give each image its masks, each with the class that its folder names."""
-
-    def key(path: Path) -> tuple[str, ...]:
-        folders = (folded(part) for part in folder.parts(path)[:-1] if not IMAGE_FOLDER.fullmatch(part))
-        return *folders, folded(stem(path))
-
-    def is_mask(path: Path) -> bool:
-        return bool(_MASK_SUFFIX.search(key(path)[-1])) or path.name.lower().endswith(".seg.nrrd")
-
-    plain = [path for path in folder.images if not is_mask(path)]
-    in_folders = [path for path in plain if any(map(IMAGE_FOLDER.fullmatch, folder.parts(path)[:-1]))]
-    images = index_by(
-        in_folders or (path for path in plain if not any(map(_MASK_FOLDER.fullmatch, key(path)[:-1]))),
-        # nnU-Net ends an image's name, but not its mask's, with the channel.
-        lambda path: (
-            *key(path)[:-1],
-            key(path)[-1].removesuffix("_0000" * path.parent.name.startswith("imagesT")),
-        ),
-    )
-    pairs: dict[Path, list[tuple[Path, str]]] = {image: [] for image in images.values()}
-    strays = []
-    for path in (path for path in folder.images if path not in pairs):
-        folders = [part for part in key(path)[:-1] if not _MASK_FOLDER.fullmatch(part)]
-        places = [
-            (folders, ""),
-            *((folders[:at] + folders[at + 1 :], part) for at, part in enumerate(folders)),
-        ]
-        names = (key(path)[-1], _MASK_SUFFIX.sub("", key(path)[-1]))
-        for image, layer in (
-            (images.get((*place, name)), layer) for place, layer in places for name in names
-        ):
-            if image:
-                if twin := next((other for other, its in pairs[image] if its == layer), None):
-                    raise InputError(f"{path}: {twin} is a mask of {image.name} too; keep one")
-                pairs[image].append((path, layer))
-                break
-        else:
-            strays.append(path)
-    if not any(pairs.values()):
-        return {}
-    refuse_unlabelled((image for image, found in pairs.items() if not found), "add a mask of the same name")
-    places_of_masks = {path.parent for found in pairs.values() for path, _ in found}
-    if orphan := next((path for path in strays if path.parent in places_of_masks), None):
-        raise InputError(
-            f"{orphan}: this mask has no image; add an image of the same name, or move the mask away"
-        )
-    return pairs
 
 
 def _survey(image: Path, path: Path, layer: str) -> _Mask:
@@ -189,11 +131,10 @@ def _interpret(
             return own
         raise vocabulary.unknown(name, mask.path)
 
-    zero = {
-        0: name
-        for name in ("0", "#000000")
-        if vocabulary.maps(name) and vocabulary.meaning(name, masks[0].path)
-    }
+    black = (
+        name for name in ("0", "#000000") if vocabulary.maps(name) and vocabulary.meaning(name, masks[0].path)
+    )
+    zero = dict(zip([0], black, strict=False))
     if one_class and not zero and np.median([mask.covered for mask in masks]) > _MOST_OF_A_PICTURE:
         raise InputError(
             f"{masks[0].path}: the masks cover most of their images; if the labels are drawn in black, "

@@ -22,8 +22,9 @@ def as_published(found: LabelledSet) -> LabelledSet:
         )
         credit = "Cervantes-Sanchez et al., Appl Sci 9:5507 (2019)"
         return _credited(
-            replace(found, samples=tuple(samples)), "DCA1", credit, "for research and comparison"
+            replace(found, samples=tuple(samples), public=True), "DCA1", credit, "for research and comparison"
         )
+    # These two come without splits, so a fault in any is the user's to mend.
     if all(re.fullmatch(r"nj_\d+_.*(LCA|RCA).*", file.stem) for file in files):
         return _credited(
             found, "ICA_NJ", "Zhao et al., Comput Biol Med 136:104667 (2021)", "no licence stated"
@@ -36,7 +37,7 @@ def as_published(found: LabelledSet) -> LabelledSet:
 
 def _credited(found: LabelledSet, name: str, publishers: str, terms: str) -> LabelledSet:
     samples = tuple(replace(sample, source=name) for sample in found.samples)
-    return replace(found, name=name, samples=samples, labels=publishers, terms=terms, public=True)
+    return replace(found, name=name, samples=samples, labels=publishers, terms=terms)
 
 
 def _is_dca1(sample: Sample) -> bool:
@@ -73,5 +74,8 @@ def _arcade(found: LabelledSet) -> LabelledSet:
     lost = len(found.samples) - len(kept)
     notes = (f"Dropped {lost} frames that the publishers left without a label.",) if lost else ()
     return _credited(
-        replace(found, samples=samples, notes=notes), "ARCADE", "Popov et al., Sci Data 11:20 (2024)", "CC0"
+        replace(found, samples=samples, notes=notes, public=True),
+        "ARCADE",
+        "Popov et al., Sci Data 11:20 (2024)",
+        "CC0",
     )

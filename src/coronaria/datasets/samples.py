@@ -9,6 +9,9 @@ from coronaria.arrays import Array, ByteArray, FloatArray
 from coronaria.models.card import Target
 
 Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
+
+MODEL_LABELLED = "model-labelled"
 
 UNKNOWN = 255
 """In a label picture: nobody has said what this pixel is, so no loss or score counts it."""

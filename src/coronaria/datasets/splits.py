@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from coronaria.datasets.duplicates import near_duplicates
-from coronaria.datasets.samples import LabelledSet, Sample, Split
+from coronaria.datasets.patients import FROM_DICOM
+from coronaria.datasets.samples import SPLITS, LabelledSet, Sample, Split
 from coronaria.errors import UsageError
 
 VALIDATION_SHARE = 0.2
@@ -18,7 +19,7 @@ def patient_key(sample: Sample) -> Hashable | None:
     """Two sets may both have a patient 1; only a key from DICOM means the same person everywhere."""
     if sample.patient is None:
         return None
-    return sample.patient if sample.patient.startswith("dicom ") else (sample.source, sample.patient)
+    return sample.patient if sample.patient.startswith(FROM_DICOM) else (sample.source, sample.patient)
 
 
 def patient_groups(samples: Sequence[Sample], duplicates: Iterable[tuple[int, int]]) -> list[list[int]]:
@@ -41,8 +42,8 @@ def assign_splits(samples: Sequence[Sample], groups: Sequence[list[int]], seed: 
     free: dict[str, list[list[int]]] = defaultdict(list)
     validated = {sample.source for sample in samples if sample.split == "val"}
     for group in _shuffled(samples, groups, seed):
-        given = next((split for index in group if (split := samples[index].split)), "train")
-        splits |= dict.fromkeys(group, given)
+        given = max((samples[index].split or "train" for index in group), key=SPLITS.index)
+        splits |= {index: samples[index].split or given for index in group}
         if given == "train" and not validated & {samples[index].source for index in group}:
             free[samples[group[0]].source].append(group)
     for candidates in free.values():

@@ -12,7 +12,7 @@ from coronaria.results.base import Record
 
 RESAMPLES = 1000
 LIMITS_SD = 1.96
-"""Limits of agreement lie this many standard deviations from the bias (Bland and Altman, Lancet 1:307, 1986)."""
+"""Standard deviations from the bias to a limit of agreement (Bland and Altman, Lancet 1:307, 1986)."""
 
 
 class Estimate(Record, frozen=True):
@@ -49,7 +49,7 @@ def bootstrap(
     *,
     resamples: int = RESAMPLES,
 ) -> Estimate:
-    """Percentile interval of a statistic of rows. Whole groups are drawn; a row in group None stands alone."""
+    """Percentile interval of a statistic of rows. Whole groups are drawn; None is no group."""
     rows = np.asarray(values, float)
     members: dict[Hashable, list[int]] = {}
     for index in np.flatnonzero(~np.isnan(rows).any(axis=tuple(range(1, rows.ndim)))).tolist():
