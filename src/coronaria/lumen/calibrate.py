@@ -39,6 +39,7 @@ def corrected_calibration(
 def _scaled(calibration: Calibration, length_mm: float, length_px: float, source: str) -> Calibration:
     if not (isfinite(length_mm) and length_mm > 0 and length_px >= 1):
         raise InputError(
-            f"cannot calibrate {length_px:.1f} px as {length_mm:g} mm; give two separate points and a positive size"
+            f"cannot calibrate {length_px:.1f} px as {length_mm:g} mm; "
+            "give two separate points and a positive size"
         )
     return replace(calibration, mm_per_pixel=length_mm / length_px, source=source)

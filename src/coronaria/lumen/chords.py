@@ -7,6 +7,7 @@ are first read where the vessel is wide, and then held while the width is fitted
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -62,24 +63,17 @@ def section_offsets(radius_px: FloatArray) -> FloatArray:
     return np.asarray(reach[:, None] * np.linspace(-1, 1, SAMPLES), np.float32)
 
 
-def fit_chords(vessels: Sequence[Sections], *, like: Chords | None = None) -> list[Chords]:
-    """Fit all the vessels of one picture together, since they share their blur and their contrast.
-
-    `like` is the same stretch as fitted in another frame, whose attenuation and blur then serve.
-    """
+def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
+    """Fit all the vessels of one picture together, since they share their blur and their contrast."""
     bounds = np.cumsum([0, *(len(each.values) for each in vessels)])
-    parts = [slice(first, after) for first, after in zip(bounds[:-1], bounds[1:], strict=True)]
+    parts = [slice(first, after) for first, after in pairwise(bounds)]
     offsets, usable, radius, plain = (
         np.concatenate([getattr(each, name) for each in vessels]).astype(np.float32)
         for name in ("offsets", "usable", "radius_px", "plain")
     )
     values = np.concatenate([smooth(each.values, 0.8) for each in vessels]).astype(np.float32)
-    if like is None:
-        calm = np.concatenate([smooth(each.values, 2.0) for each in vessels]).astype(np.float32)
-        attenuation, blur = _survey(calm, offsets, usable, radius, plain, parts)
-    else:
-        attenuation, blur = np.log(like.attenuation), like.blur_px
-
+    calm = np.concatenate([smooth(each.values, 2.0) for each in vessels]).astype(np.float32)
+    attenuation, blur = _survey(calm, offsets, usable, radius, plain, parts)
     start = _first_guess(values, offsets, usable, radius, attenuation, blur)
     spread = np.array([np.inf, 0.25, 2.0, np.inf, ATTENUATION_SPREAD])
     fitted, _, noise = _solve(values, offsets, usable, start, spread, rounds=5)

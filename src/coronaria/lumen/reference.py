@@ -20,6 +20,7 @@ SCATTER = 0.05
 """These five describe the logarithm of a healthy diameter: its mean fall and its spread along one
 diameter of vessel, the same across a fork, and the spread of a measurement."""
 HEALTHY_QUANTILE = 0.75
+TAIL_ALLOWANCE = 0.15
 MAX_KNOTS = 160
 FLANK_DIAMETERS = 3
 """The length of each stretch whose median `flanking_medians` takes."""
@@ -45,15 +46,19 @@ def tapering(profile: Profile) -> FloatArray:
     stiffness, pull = steps.T @ (steps / variance[:, None]), steps.T @ (-fall / variance)
 
     fit = _falling_quantile(level[measured], knot[measured], len(knots))[knot]
+    widest_beyond = np.maximum.accumulate(np.where(measured, level, level[measured].min())[::-1])[::-1]
+    tail = _tail(level, widest_beyond, measured, fit)
     point_weight = along[-1] / len(along) / typical / SCATTER**2 + 1e-9
     for _ in range(3):
         excess = np.interp(along, along[measured], (level - fit)[measured])
+        excess[tail] = np.maximum(excess[tail], 0)
         # A bulge is an overlap or an aneurysm, and no reference either.
         weight = _healthy(excess) * measured * point_weight / (1 + (np.maximum(excess, 0) / 0.12) ** 4)
         weight += 1e-6 * measured
         system = stiffness + np.diag(np.bincount(knot, weight, len(knots)))
         solved = np.linalg.solve(system, pull + np.bincount(knot, weight * level, len(knots)))
         fit = np.interp(along, knots, solved)
+    fit[tail] = np.minimum(fit, widest_beyond + TAIL_ALLOWANCE)[tail]
     return np.asarray(np.exp(fit))
 
 
@@ -72,6 +77,14 @@ def flanking_medians(profile: Profile) -> FloatArray:
         if medians := [np.median(flank) for flank in flanks if len(flank)]:
             reference[first : last + 1] = np.mean(medians)
     return reference
+
+
+def _tail(level: FloatArray, widest_beyond: FloatArray, measured: BoolArray, fit: FloatArray) -> slice:
+    """Return the part after the last narrowing that opens again. It dwindles, and that is no disease."""
+    dips = np.flatnonzero(measured & (level < widest_beyond + DISEASED) & (widest_beyond > fit + DISEASED))
+    if not len(dips):
+        return slice(0, None)
+    return slice(int(dips[-1] + np.argmax((measured & (level == widest_beyond))[dips[-1] :])), None)
 
 
 def _healthy(excess: FloatArray) -> BoolArray:

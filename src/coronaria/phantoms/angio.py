@@ -15,7 +15,7 @@ from coronaria.results.base import Point
 from coronaria.results.calibration import Calibration
 from coronaria.scans.scan import Scan
 
-__all__ = ["AngioPhantom", "LesionPlan", "TrueLesion", "Truth", "simulate"]
+__all__ = ["AngioPhantom", "LesionPlan", "TrueLesion", "Truth", "demo_scan", "simulate"]
 
 FRAME_RATE_HZ = 15
 FRAMES_PER_BEAT = 12
@@ -210,3 +210,9 @@ def simulate(
         background=empty,
         imaging=imaging,
     )
+
+
+def demo_scan() -> Scan:
+    """Return a short run of a left tree with one severe and one mild lesion."""
+    plans = [LesionPlan(72, eccentric=True), LesionPlan(40)]
+    return simulate(2, mm_per_pixel=0.27, side="left", lesions=plans).scan(frames=24)

@@ -84,7 +84,9 @@ def lay_catheter(rng: np.random.Generator, artery: Tube, field_mm: float) -> Tub
     bend = tip + back * rng.uniform(10, 24) + (0, rng.uniform(0, 14))
     outward = np.sign(back[0]) * rng.uniform(2, 14)
     rise = np.array([bend[0] + outward, tip[1] - 16])
-    course = np.array([tip - back, tip + back * 6, bend, rise, rise + (rng.normal(0, 25), -field_mm / 2)])
+    course = np.array(
+        [tip - back, tip + back * 6, bend, rise, np.add(rise, (rng.normal(0, 25), -field_mm / 2))]
+    )
     axis = resample(smooth(resample(course, STEP_MM), 3.5 / STEP_MM), STEP_MM)
     diameter = np.full(len(axis), rng.integers(5, 8) / 3)
     return Tube(axis_mm=axis, reference_mm=diameter, diameter_mm=diameter)

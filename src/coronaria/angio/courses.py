@@ -1,0 +1,123 @@
+"""From a vessel mask to the courses that `measure` follows."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from coronaria.angio.canvas import Canvas
+from coronaria.angio.naming import Namer
+from coronaria.arrays import Array, BoolArray, FloatArray
+from coronaria.lumen.path import sample, smooth, stretches
+from coronaria.lumen.tree import Branch, trace_tree
+from coronaria.models.prediction import Prediction
+from coronaria.results.angio import Course
+
+MAX_GAP_PX = 60
+MIN_PIECE_PX = 40
+"""Specks of mask with fewer pixels are dropped."""
+MIN_LOOSE_POINTS = 45
+"""A shorter piece that joins nothing is a stray mark."""
+MAX_COURSES = 60
+SIZEABLE = 0.45
+"""Another vessel spoils a width when its own is at least this share of it."""
+BIFURCATION, OVERLAP, FIELD_EDGE = "bifurcation", "overlap", "edge of the picture"
+
+
+def find_courses(
+    canvas: Canvas, vessel: BoolArray, prediction: Prediction, artery: str | None
+) -> tuple[Course, ...]:
+    segments = prediction.maps["segments"]
+    main_map, namer = segments.probability(), Namer(segments, artery)
+    branches = trace_tree(_tidy(vessel), root_px=namer.ostium(main_map), max_gap_px=MAX_GAP_PX)
+    numbers = _worth_keeping(branches)
+    if not numbers:
+        return ()
+    main = [sample(main_map, branch.points) for branch in branches]
+    names = namer.name(branches, main)
+    # A lesion's outline is as wide as the healthy vessel, and its lumen may lie at one side.
+    stenosis = cv2.dilate(prediction.maps["stenosis"].probability(), np.ones((5, 5), np.uint8))
+    calibres = {old: _calibre(branches[old]) for old in numbers}
+    courses = []
+    for old in numbers:
+        branch = branches[old]
+        reasons, forks = _obstacles(old, branches, calibres)
+        reasons[sample(canvas.margin_px, branch.points) < branch.radius_px + 4] = FIELD_EDGE
+        courses.append(
+            Course(
+                centreline_px=tuple(map(tuple, canvas.to_input(branch.points).round(3).tolist())),
+                radius_px=_rounded(branch.radius_px * canvas.unit_px),
+                stenosis=_rounded(sample(stenosis, branch.points)),
+                main=_rounded(main[old]),
+                artery=names[old][1],
+                parent=None if branch.parent is None else numbers.get(branch.parent),
+                forks=forks,
+                segments=stretches(names[old][0]),
+                unmeasured=stretches(reasons),
+                bridged=branch.bridged,
+                free_end=branch.free_end,
+            )
+        )
+    return tuple(courses)
+
+
+def _rounded(values: FloatArray) -> tuple[float, ...]:
+    return tuple(values.astype(float).round(3).tolist())
+
+
+def _tidy(vessel: BoolArray) -> BoolArray:
+    """Drop specks and fill pinholes."""
+    for least in (MIN_PIECE_PX, 10):
+        _, parts, stats, _ = cv2.connectedComponentsWithStats(vessel.astype(np.uint8))
+        vessel = ~(vessel & (stats[:, cv2.CC_STAT_AREA] >= least)[parts])
+    return vessel
+
+
+def _worth_keeping(branches: Sequence[Branch]) -> dict[int, int]:
+    """Return the new number of each branch that is kept."""
+    family = [len(branch.points) for branch in branches]
+    for number in reversed(range(len(branches))):
+        if (parent := branches[number].parent) is not None:
+            family[parent] += family[number]
+    kept: list[int] = []
+    for number, branch in enumerate(branches):
+        if family[number] >= MIN_LOOSE_POINTS if branch.parent is None else branch.parent in kept:
+            kept.append(number)
+    largest = sorted(kept, key=lambda number: -float((branches[number].radius_px ** 2).sum()))[:MAX_COURSES]
+    return {old: new for new, old in enumerate(sorted(largest))}
+
+
+def _calibre(branch: Branch) -> FloatArray:
+    """Return the mask's radius without the bulge at the origin, where it is the parent's."""
+    radius = branch.radius_px.copy()
+    if branch.parent is not None:
+        clear = min(int(1.5 * radius[0]) + 2, len(radius) // 2)
+        radius[:clear] = np.minimum(radius[:clear], np.median(radius[clear : clear + 10]))
+    return smooth(radius, 1.5)
+
+
+def _obstacles(
+    number: int, branches: Sequence[Branch], calibres: dict[int, FloatArray]
+) -> tuple[Array, tuple[int, ...]]:
+    """Return why each point's width is no diameter, if so, and the forks of sizeable branches."""
+    branch, radius = branches[number], calibres[number]
+    reasons, forks = np.full(len(radius), "", object), []
+    low, high = branch.points.min(axis=0) - 30, branch.points.max(axis=0) + 30
+    for other, other_radius in calibres.items():
+        points = branches[other].points
+        near = np.flatnonzero(((points > low) & (points < high)).all(axis=1))[::2]
+        if other == number or not len(near):
+            continue
+        distances = np.abs((branch.points @ (1, 1j))[:, None] - points[near] @ (1, 1j))
+        sizeable = other_radius[near] >= SIZEABLE * radius[:, None]
+        touching = (distances < 0.6 * radius[:, None] + other_radius[near] + 1) & sizeable
+        spoilt = touching.any(axis=1)
+        if branches[other].parent == number:
+            fork = int(distances[:, 0].argmin())
+            forks += [fork] if spoilt[fork] else []
+            related = np.abs(np.arange(len(radius)) - fork) < 5 * radius[fork]
+        else:
+            related = (branch.parent == other) & (np.arange(len(radius)) < 5 * branch.radius_px[0])
+        reasons[spoilt & ~related] = OVERLAP
+        reasons[spoilt & related] = BIFURCATION
+    return reasons, tuple(sorted(forks))

@@ -1,0 +1,158 @@
+"""How wide the arteries of an angiogram are. No network runs here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from coronaria.angio.appraisal import score
+from coronaria.angio.canvas import Canvas
+from coronaria.angio.neighbours import Neighbours
+from coronaria.angio.profiles import Fit, fit_courses
+from coronaria.angio.stumps import is_stump
+from coronaria.angio.tracing import trace_between
+from coronaria.lumen.calibrate import corrected_calibration
+from coronaria.lumen.edits import find_vessel
+from coronaria.lumen.path import point_labels
+from coronaria.lumen.profile import Profile
+from coronaria.lumen.reading import TOO_SMALL, Reading, read_vessels
+from coronaria.lumen.reference import tapering
+from coronaria.results.angio import AngioFindings, AngioMarks
+from coronaria.results.calibration import Calibration
+from coronaria.results.corrections import AddLesion, CalibrateOnCatheter, Correction, MarkStretch
+from coronaria.results.findings import Lesion
+from coronaria.results.marks import Marks
+from coronaria.results.result import Result
+from coronaria.scans.scan import Scan
+
+SMALLEST_GRADED_MM = 1.5
+"""Of the reference diameter, as in the SYNTAX score (Sianos et al., 2005)."""
+SMALLEST_GRADED_SHARE = 0.375
+"""Without a scale, of the widest artery: 1.5 mm when that is 4 mm."""
+MIN_MEASURED_PX = 40
+MIN_CONTRAST = 1.5
+"""The depth of a lumen over the noise of its fit, under which there is no contrast to measure."""
+LOW_SHARE, LOW_FILLING = 0.6, 0.7
+NOT_HELD = "narrowing not seen in the neighbouring frames"
+
+
+def measure(scan: Scan, marks: Marks) -> Result:
+    """Fit the edges along the marks' courses, find the lesions and apply a reader's corrections."""
+    angio = marks.angio
+    calibration = corrected_calibration(
+        scan.calibration, marks.corrections, lambda clicks: _catheter_width(scan, angio, clicks)
+    )
+    if angio is None:
+        return Result(modality="angio", status="not_measurable", reason=marks.reason, calibration=calibration)
+    canvas = Canvas.of(scan, angio.frame, inverted=angio.inverted)
+    vessel = canvas.mask_from_input(angio.masks["vessel"].array())
+    fits = fit_courses(canvas, angio.courses, vessel) if angio.courses else []
+    profiles = [fit.profile(canvas, angio.frame) for fit in fits]
+    smallest = _smallest_graded(profiles, calibration)
+    reason = marks.reason or _fault(fits, profiles, smallest, canvas)
+    if reason:
+        fits, profiles = [], []
+    profiles = [
+        replace(profile, stump=is_stump(canvas, fit, smallest / canvas.unit_px))
+        for fit, profile in zip(fits, profiles, strict=True)
+    ]
+    profiles += _clicked_vessels(canvas, angio.frame, profiles, marks.corrections)
+    neighbours = Neighbours(scan, angio, canvas)
+
+    def appraise(lesion: Lesion, _: Profile) -> Lesion | str | None:
+        if lesion.vessel is None or lesion.vessel >= len(fits):
+            return None
+        fit, reference = fits[lesion.vessel], lesion.reference_diameter_px / canvas.unit_px
+        if neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
+            return NOT_HELD
+        return structs.replace(lesion, score=score(lesion, fit))
+
+    reading = read_vessels(
+        profiles,
+        marks.corrections,
+        rule=tapering,
+        calibration=calibration,
+        min_reference_px=smallest,
+        target_segment=marks.options.target_segment,
+        appraise=appraise,
+    )
+    share = _measured_share(reading)
+    return Result(
+        modality="angio",
+        status="measured" if profiles else "not_measurable",
+        reason=None if profiles else reason,
+        calibration=calibration,
+        frame=angio.frame,
+        lesions=reading.lesions,
+        possible_occlusions=reading.occlusions,
+        targets=reading.targets,
+        vessels=reading.vessels,
+        angio=AngioFindings(
+            filling=angio.filling, inverted=angio.inverted, measured_share=share, smallest_graded_px=smallest
+        ),
+        doubts=_doubts(marks, angio, reading, share) if profiles else (),
+    )
+
+
+def _catheter_width(scan: Scan, angio: AngioMarks | None, clicks: CalibrateOnCatheter) -> float:
+    canvas = Canvas.of(scan, clicks.frame, inverted=bool(angio and angio.inverted))
+    fit = trace_between(canvas, clicks.start_px, clicks.end_px, extend=False)
+    return float(np.median(fit.chords.diameter)) * canvas.unit_px
+
+
+def _smallest_graded(profiles: Sequence[Profile], calibration: Calibration) -> float:
+    if calibration.mm_per_pixel:
+        return SMALLEST_GRADED_MM / calibration.mm_per_pixel
+    widths = np.sort(np.concatenate([[0], *(profile.diameter_px[profile.measured] for profile in profiles)]))
+    # The widest artery is more than a bulge: it is this wide for a stretch.
+    return SMALLEST_GRADED_SHARE * float(widths[-min(MIN_MEASURED_PX, len(widths))])
+
+
+def _fault(fits: Sequence[Fit], profiles: Sequence[Profile], smallest: float, canvas: Canvas) -> str | None:
+    """Return why these vessels are no ground for a result, if so."""
+    filled = graded = 0
+    for fit, profile in zip(fits, profiles, strict=True):
+        dark = profile.measured & (
+            fit.chords.attenuation * fit.chords.diameter > MIN_CONTRAST * fit.chords.noise
+        )
+        filled += dark.sum()
+        graded += (dark & (profile.diameter_px >= smallest)).sum()
+    if filled < MIN_MEASURED_PX:
+        return "too little of any artery is filled with contrast and clear of others"
+    if graded < MIN_MEASURED_PX:
+        return f"no artery of {SMALLEST_GRADED_MM} mm or more was found; check the pixel size and the frame"
+    return None
+
+
+def _clicked_vessels(
+    canvas: Canvas, frame: int, profiles: Sequence[Profile], corrections: Sequence[Correction]
+) -> list[Profile]:
+    """Trace a vessel for each pair of clicks that no one known vessel joins."""
+    traced: list[Profile] = []
+    for each in corrections:
+        match each:
+            case AddLesion() | MarkStretch(what="target") if each.frame == frame:
+                if not find_vessel([*profiles, *traced], frame, each.start_px, each.end_px, slack=0.6):
+                    fit = trace_between(canvas, each.start_px, each.end_px, extend=True)
+                    traced.append(fit.profile(canvas, frame))
+    return traced
+
+
+def _measured_share(reading: Reading) -> float:
+    reasons = [point_labels(vessel.unmeasured, len(vessel.diameter_px)) for vessel in reading.vessels]
+    large = sum(int((each != TOO_SMALL).sum()) for each in reasons)
+    return round(sum(int((each == "").sum()) for each in reasons) / max(large, 1), 3)
+
+
+def _doubts(marks: Marks, angio: AngioMarks, reading: Reading, share: float) -> tuple[str, ...]:
+    target, filling = marks.options.target_segment, angio.filling[angio.frame - 1] if angio.filling else 1
+    doubts = {
+        f"only {share:.0%} of the arteries' length could be measured": share < LOW_SHARE,
+        f"frame {angio.frame} holds {filling:.0%} of the run's fullest contrast": filling < LOW_FILLING,
+        f"the target segment {target} was not found": bool(target and not reading.targets),
+        f"damaged frames were left out: {', '.join(map(str, angio.damaged_frames[:10]))}": bool(
+            angio.damaged_frames
+        ),
+    }
+    return tuple(doubt for doubt, holds in doubts.items() if holds)

@@ -1,0 +1,90 @@
+"""Courses to profiles: the edges, fitted to the grey values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from coronaria.angio.canvas import Canvas
+from coronaria.arrays import BoolArray, FloatArray
+from coronaria.lumen.chords import Chords, Sections, fit_chords, section_offsets
+from coronaria.lumen.path import normals, point_labels, sample, straighten, stretches
+from coronaria.lumen.profile import Profile
+from coronaria.results.angio import Course
+from coronaria.results.findings import Stretch
+
+VESSEL_END = "end of the vessel"
+OWN_MARGIN_PX = 2.5
+"""Mask this far beyond a vessel's own radius belongs to another."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fit:
+    """A course and its edges, on the canvas."""
+
+    course: Course
+    points: FloatArray
+    radius: FloatArray
+    """Of the mask."""
+    chords: Chords
+
+    @property
+    def axis(self) -> FloatArray:
+        return np.asarray(self.points + normals(self.points) * self.chords.centre[:, None])
+
+    def profile(self, canvas: Canvas, frame: int) -> Profile:
+        course, chords, count = self.course, self.chords, len(self.points)
+        reasons = point_labels((*self._ends(), *course.unmeasured), count)
+        half = chords.diameter / 2
+        drawn = Profile.from_offsets(self.points, chords.centre - half, chords.centre + half)
+        return replace(
+            drawn,
+            centreline_px=canvas.to_input(drawn.centreline_px),
+            left_edge_px=canvas.to_input(drawn.left_edge_px),
+            right_edge_px=canvas.to_input(drawn.right_edge_px),
+            distance_px=drawn.distance_px * canvas.unit_px,
+            diameter_px=drawn.diameter_px * canvas.unit_px,
+            frame=frame,
+            artery=course.artery,
+            parent=course.parent,
+            segments=course.segments,
+            unmeasured=stretches(reasons),
+            forks=course.forks,
+        )
+
+    def _ends(self) -> list[Stretch]:
+        """A skeleton strays where a mask ends, and the lumen there is rounded off."""
+        count = len(self.points)
+        start, end = (min(int(part.max()) + 2, count // 2) for part in (self.radius[:12], self.radius[-12:]))
+        return [Stretch(0, start - 1, VESSEL_END), Stretch(count - end, count - 1, VESSEL_END)]
+
+
+def fit_courses(canvas: Canvas, courses: Sequence[Course], vessel: BoolArray) -> list[Fit]:
+    taken = cv2.dilate(vessel.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
+    laid = [
+        (canvas.from_input(each.centreline_px), np.array(each.radius_px) / canvas.unit_px) for each in courses
+    ]
+    sections = [
+        cut_sections(canvas, points, radius, point_labels(course.unmeasured, len(points)) == "", taken)
+        for course, (points, radius) in zip(courses, laid, strict=True)
+    ]
+    return [
+        Fit(course, points, radius, chords)
+        for course, (points, radius), chords in zip(courses, laid, fit_chords(sections), strict=True)
+    ]
+
+
+def cut_sections(
+    canvas: Canvas, points: FloatArray, radius: FloatArray, plain: BoolArray, taken: FloatArray | None = None
+) -> Sections:
+    """`taken` is 1 where any vessel lies."""
+    offsets = section_offsets(radius)
+    places = points[:, None] + normals(points)[:, None] * offsets[..., None]
+    usable = np.clip(sample(canvas.margin_px, places) - 1.5, 0, 1)
+    if taken is not None:
+        usable *= 1 - sample(taken, places) * (np.abs(offsets) > radius[:, None] + OWN_MARGIN_PX)
+    values = straighten(canvas.attenuation, points, offsets)
+    return Sections(
+        values=values, offsets=offsets, usable=usable, radius_px=radius, plain=plain.astype(float)
+    )
