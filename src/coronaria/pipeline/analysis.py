@@ -12,7 +12,7 @@ from coronaria.arrays import ByteArray
 from coronaria.errors import InputError
 from coronaria.models.model import Model
 from coronaria.pipeline.choice import identify, model_for
-from coronaria.results.base import Evidence, Modality
+from coronaria.results.base import Evidence
 from coronaria.results.findings import Lesion, LesionEvidence
 from coronaria.results.marks import Marks
 from coronaria.results.options import Options
@@ -38,23 +38,25 @@ class ShownResult(Result, frozen=True, dict=True):
         return summary(self)
 
 
-def analyze(
-    source: Source,
+def user_options(
     *,
-    model: str | Path | Iterable[str | Path] = (),
-    modality: Modality | None = None,
     pixel_size: float | None = None,
     frame_spacing: float | None = None,
     mask: str | Path | None = None,
-    **options: Any,
-) -> Result:
+    **fields: Any,
+) -> Options:
+    """Take the names of the command's options, and those of the fields of `Options`."""
+    named = {"pixel_size_mm": pixel_size, "frame_spacing_mm": frame_spacing, "mask": mask and str(mask)}
+    return Options(**(named | fields))
+
+
+def analyze(source: Source, *, model: str | Path | Iterable[str | Path] = (), **options: Any) -> Result:
     """Measure a file, an array, or a folder or list of files joined as one stack. Nothing is written.
 
-    `pixel_size` and `frame_spacing` are in millimetres. Further keywords are the fields of `Options`,
-    such as `frame`, `artery` and `features`.
+    The keywords are the command's options: `modality`, `pixel_size` and `frame_spacing` in millimetres,
+    `frame`, `artery`, `mask`, `features`, and any other field of `Options`.
     """
-    given = {"pixel_size_mm": pixel_size, "frame_spacing_mm": frame_spacing, **options}
-    chosen = Options(modality=modality, mask=str(mask) if mask else None, **given)
+    chosen = user_options(**options)
     scan, modality = identify(read_scan(source, chosen), source, chosen)
     joined = model_for(modality, [model] if isinstance(model, str | Path) else model)
     marks = find_marks(scan, joined, chosen)
@@ -138,7 +140,7 @@ def _evidence(model: Model, marks: Marks) -> dict[str, Evidence]:
     evidence["lesion_sizing"] = model.evidence("lesion_sizing", output=lumen)
     evidence["occlusion"] = model.evidence("occlusion", output=lumen)
     if marks.options.mask:
-        # A card says nothing about another tool's mask. Only widths read from grey values keep their evidence.
+        # A card says nothing about another tool's mask. Widths read from grey values keep their evidence.
         unknown = evidence if marks.modality == "oct" else (lumen, "lesion_finding", "occlusion")
         evidence |= dict.fromkeys(unknown, "untested")
     return evidence

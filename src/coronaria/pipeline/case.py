@@ -115,7 +115,7 @@ def write_views(folder: Path, case: Case, scan: Scan, marks: Marks, result: Resu
 
 def _measured(case: Case) -> tuple[object, ...]:
     """All that decides a result."""
-    return case.digest, case.options, case.analysis
+    return case.digest, replace(case.options, modality=None), case.analysis
 
 
 def _shown(case: Case) -> tuple[object, ...]:
@@ -136,7 +136,8 @@ def _replace_extras(folder: Path, extras: dict[str, bytes | str]) -> None:
     listing = folder / _EXTRAS_NAME
     earlier = listing.read_text("utf-8").splitlines() if listing.is_file() else []
     for name in set(earlier) - extras.keys():
-        (folder / name).unlink(missing_ok=True)
+        if (folder / name).resolve().is_relative_to(folder.resolve()):
+            (folder / name).unlink(missing_ok=True)
     if extras or earlier:
         write_whole(listing, "\n".join(extras))
     for name, content in extras.items():

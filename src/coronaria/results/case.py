@@ -1,7 +1,5 @@
 """One scan of a cohort: where it lies, what was asked for it, and whose it is."""
 
-from typing import Literal
-
 import msgspec
 
 from coronaria.results.base import Modality, Record
@@ -9,9 +7,6 @@ from coronaria.results.options import Options
 
 FORMAT_VERSION = 1
 CASE_NAME = "case.json"
-
-Phase = Literal["before", "after", "follow-up"]
-"""Relative to an intervention."""
 
 
 class Analysis(Record, frozen=True, kw_only=True):
@@ -44,7 +39,8 @@ class Case(Record, frozen=True, kw_only=True):
     """Of the files' bytes."""
     subject: str | None = None
     visit: str | None = None
-    phase: Phase | None = None
+    phase: str | None = None
+    """Before or after an intervention, in the manifest's own words."""
     named: bool = False
     """The subject is the manifest's, not a pseudonym."""
     study: str | None = None

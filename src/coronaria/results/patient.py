@@ -1,7 +1,6 @@
 """A patient's scans taken together."""
 
 from coronaria.results.base import Modality, Record
-from coronaria.results.case import Phase
 from coronaria.results.ct import CadRads
 from coronaria.results.findings import Lesion, Occlusion
 
@@ -30,7 +29,7 @@ class Patient(Record, frozen=True, kw_only=True):
     """A hash of the three, which names the report."""
     subject: str
     visit: str | None = None
-    phase: Phase | None = None
+    phase: str | None = None
     scans: tuple[str, ...]
     """The ids of all its scans, failed ones too."""
     measured: tuple[str, ...] = ()

@@ -12,6 +12,10 @@ from coronaria.results.base import Record
 R = TypeVar("R", bound=Record)
 
 
+class LaterFormatError(InputError):
+    """The file is sound, and must not be replaced."""
+
+
 class _Versioned(msgspec.Struct):
     format_version: int = 0
 
@@ -27,7 +31,7 @@ def read_record(path: Path, kind: type[R]) -> R:
         content = path.read_bytes()
         found = msgspec.json.decode(content, type=_Versioned).format_version
         if found > defaults.get("format_version", 0):
-            raise InputError(f"{path}: written by a later release (format {found}); upgrade coronaria")
+            raise LaterFormatError(f"{path}: written by a later release (format {found}); upgrade coronaria")
         return msgspec.json.decode(content, type=kind)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from error

@@ -66,13 +66,16 @@ class DicomFile:
     def __len__(self) -> int:
         return len(self._spans)
 
-    def stored(self, index: int) -> Array:
-        """Decode a frame to its stored values, with YBR as RGB."""
+    def encoded(self, index: int) -> bytes:
         parts = []
         for offset, length in self._spans[index]:
             self.file.seek(offset)
             parts.append(self.file.read(length))
-        stream = b"".join(parts)
+        return b"".join(parts)
+
+    def stored(self, index: int) -> Array:
+        """Decode a frame to its stored values, with YBR as RGB."""
+        stream = self.encoded(index)
         if self._syntax.is_encapsulated:
             stream = encapsulate([stream])
         pixels, _ = self._decoder.as_array(

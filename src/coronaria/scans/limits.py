@@ -14,6 +14,8 @@ MAX_UNPACKED_BYTES = 4 * GIB
 """Of a file that is unpacked whole: a zip's member or deflated DICOM. Native DICOM cannot be larger."""
 MAX_VOLUME_BYTES = 2 * GIB
 """Of voxels that are held in memory."""
+MAX_TABLE_BYTES = 256 * 2**20
+"""Of a manifest or a table of reads."""
 
 
 def check_size(

@@ -22,6 +22,8 @@ from coronaria.scans.limits import check_unpacked
 class Archive(NamedTuple):
     file: ZipFile
     members: dict[Path, ZipInfo]
+    places: set[Path]
+    """The members and their folders."""
 
 
 @contextmanager
@@ -61,12 +63,16 @@ def _archive(path: Path, _stamp: int) -> Archive:
         for info in file.infolist()
         if not info.is_dir()
     }
-    return Archive(file, {name: info for name, info in members.items() if name.parts and not name.anchor})
+    members = {name: info for name, info in members.items() if name.parts and not name.anchor}
+    return Archive(file, members, {place for name in members for place in (name, *name.parents)})
+
+
+def _holder(path: Path) -> Path | None:
+    return next((each for each in path.parents if each.suffix.lower() == ".zip" and each.is_file()), None)
 
 
 def _member(path: Path) -> tuple[ZipFile, ZipInfo] | None:
-    holder = None if path.exists() else next((each for each in path.parents if each.is_file()), None)
-    if holder is None:
+    if path.exists() or (holder := _holder(path)) is None:
         return None
     archive = open_archive(holder)
     if (info := archive.members.get(path.relative_to(holder))) is None:
@@ -111,3 +117,20 @@ def digest_of(files: Iterable[Path | str]) -> str:
             while chunk := file.read(2**20):
                 whole.update(chunk)
     return whole.hexdigest()
+
+
+def absolute(path: Path | str) -> Path:
+    """Follow the links of a path's folders, but not of the file: two links to one file are two scans."""
+    path = Path(path)
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def exists(path: Path) -> bool:
+    """Tell whether a path names a file or a folder, inside a zip file or out."""
+    try:
+        if path.exists():
+            return True
+        holder = _holder(path)
+        return holder is not None and path.relative_to(holder) in open_archive(holder).places
+    except (OSError, ValueError, InputError):
+        return False

@@ -1,0 +1,5 @@
+"""`python -m coronaria`."""
+
+from coronaria.cli import main
+
+main()

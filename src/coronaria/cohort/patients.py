@@ -1,0 +1,113 @@
+"""A patient's views together: the worst stenosis of each segment, and how far the views agree."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+from coronaria.cohort.phases import phase_key
+from coronaria.results.base import Modality
+from coronaria.results.case import Case
+from coronaria.results.findings import Lesion
+from coronaria.results.patient import Patient, SegmentSummary
+from coronaria.results.result import Result
+from coronaria.results.segments import UNNAMED
+
+Place = tuple[Modality, str | None, str]
+"""A modality, the artery where the segment's name does not imply one, and a segment."""
+
+MIXED_RUNS = (
+    "No manifest gives the phase, so this summary may mix runs from before and after an intervention."
+)
+
+
+def patient_id(case: Case) -> str:
+    """Never the same for two subjects, visits or phases."""
+    return hashlib.sha256(repr((case.subject, case.visit, phase_key(case.phase))).encode()).hexdigest()[:10]
+
+
+def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
+    """Join the scans of one subject, visit and phase."""
+    first = entries[0][0]
+    measured = {case.id: result for case, result in entries if result and result.status == "measured"}
+    readings: dict[Place, dict[str, Lesion | None]] = defaultdict(dict)
+    flagged = []
+    for scan, result in measured.items():
+        for place in _measured_places(result):
+            readings[place][scan] = None
+        # Mildest first, so that each segment is left with its worst.
+        for lesion in sorted(result.lesions, key=lambda lesion: lesion.diameter_stenosis_percent):
+            place = _place(result, lesion.segment, lesion.artery)
+            if is_sound(lesion):
+                readings[place][scan] = lesion
+            else:
+                flagged.append((scan, lesion))
+                if readings[place].get(scan) is None:
+                    readings[place].pop(
+                        scan, None
+                    )  # the view says neither that it is narrow nor that it is not
+    segments = [_summary(place, views) for place, views in readings.items() if any(views.values())]
+    ct_results = [result for _, result in entries if result and result.modality == "ct"]
+    cad_rads = None
+    if ct_results:
+        from coronaria.ct.cadrads import patient_cad_rads
+
+        cad_rads = patient_cad_rads(ct_results)
+    notes = [MIXED_RUNS] if first.phase is None and (len(entries) > 1 or not first.named) else []
+    if len(measured) < len(entries):
+        notes.append(f"{len(entries) - len(measured)} of {len(entries)} scans could not be measured.")
+    return Patient(
+        id=patient_id(first),
+        subject=first.subject or "",
+        visit=first.visit,
+        phase=first.phase,
+        scans=tuple(case.id for case, _ in entries),
+        measured=tuple(measured),
+        segments=tuple(sorted(segments, key=lambda summary: -summary.highest_percent)),
+        flagged=tuple(sorted(flagged, key=lambda each: -each[1].diameter_stenosis_percent)),
+        occlusions=tuple(
+            (scan, each) for scan, result in measured.items() for each in result.possible_occlusions
+        ),
+        cad_rads=cad_rads,
+        notes=tuple(notes),
+    )
+
+
+def is_sound(lesion: Lesion) -> bool:
+    """A flagged measurement cannot win, until a reader has confirmed it."""
+    return not lesion.flags or lesion.evidence.sizing == "confirmed"
+
+
+def _place(result: Result, segment: str, artery: str | None) -> Place:
+    return result.modality, None if result.modality == "angio" else artery, segment
+
+
+def _measured_places(result: Result) -> set[Place]:
+    """The named segments of which at least half was measured."""
+    places = set()
+    for vessel in result.vessels:
+        for segment in vessel.segments:
+            hidden = {
+                point
+                for gap in vessel.unmeasured
+                for point in range(max(gap.first, segment.first), min(gap.last, segment.last) + 1)
+            }
+            if segment.label != UNNAMED and 2 * len(hidden) <= segment.last - segment.first + 1:
+                places.add(_place(result, segment.label, vessel.artery))
+    return places
+
+
+def _summary(place: Place, views: dict[str, Lesion | None]) -> SegmentSummary:
+    modality, _, segment = place
+    found = {scan: lesion for scan, lesion in views.items() if lesion}
+    percents = {scan: lesion.diameter_stenosis_percent for scan, lesion in found.items()}
+    scan = max(percents, key=percents.__getitem__)
+    return SegmentSummary(
+        modality=modality,
+        segment=segment,
+        lesion=found[scan],
+        scan=scan,
+        views=len(views),
+        lowest_percent=min(percents.values()) if len(found) == len(views) else None,
+        highest_percent=percents[scan],
+        corroborated=len(views) == 1 or len(found) > 1 or found[scan].evidence.finding == "confirmed",
+    )
