@@ -104,11 +104,6 @@ def read_manifest(path: Path, options: Options, inputs: Sequence[Path]) -> Manif
 def _headings(row: Row) -> tuple[dict[str, str], list[str]]:
     """Return the heading of each meaning, and the other headings."""
     keys = {column_key(heading) or heading: heading for heading in row}
-    names = [*keys]
-    if "case" in keys and "status" in names[names.index("case") :]:
-        # A cases.csv read back: from `case` on come the results, which the next run writes afresh.
-        results = names[names.index("case") :]
-        keys = {key: heading for key, heading in keys.items() if key not in results or key in _HEADINGS}
     meanings = {
         meaning: keys[found[0]]
         for meaning, spellings in _HEADINGS.items()
@@ -123,13 +118,15 @@ def _entry(
     cells = {meaning: row[heading] for meaning, heading in meanings.items() if row[heading]}
     if "source" not in cells:
         raise ValueError(f"the cell under {meanings['source']} is empty; name a file or folder")
+    if row.get("calibration_source") == "none" and row.get("mm_per_pixel"):
+        cells.setdefault("pixel_size_mm", row["mm_per_pixel"])  # typed into the gap that cases.csv showed
     changes: dict[str, Any] = {}
     for meaning, cell in cells.items():
         if meaning not in ("source", "subject", "visit", "phase") and cell.casefold() not in _EMPTY:
             try:
                 changes |= _options(meaning, cell, locate)
             except ValueError as error:
-                raise ValueError(f"under {meanings[meaning]}, {error}") from None
+                raise ValueError(f"under {meanings.get(meaning, meaning)}, {error}") from None
     return Entry(
         source=cells["source"],
         path=locate(cells["source"]),

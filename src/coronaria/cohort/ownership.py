@@ -11,7 +11,7 @@ from coronaria.results.base import Record
 from coronaria.results.stored import read_record, write_record
 
 LEDGER_NAME = ".written.json"
-TABLES = ("cases", "lesions", "profiles", "frames", "features", "patients", "targets", "skipped")
+TABLES = ("cases", "lesions", "profiles", "frames", "features", "patients", "segments", "targets", "skipped")
 _SHARED = ("index.html", *(f"{name}.csv" for name in TABLES))
 _PATIENT_PAGES = f"patients/{'[0-9a-f]' * 10}.html"
 

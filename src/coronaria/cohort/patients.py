@@ -1,14 +1,14 @@
 """A patient's views together: the worst stenosis of each segment, and how far the views agree."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import get_args
 
-from coronaria.cohort.phases import phase_key
-from coronaria.results.base import Modality
+from coronaria.reports.wording import is_doubted
+from coronaria.results.base import Evidence, Modality
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion
-from coronaria.results.patient import Patient, SegmentSummary
+from coronaria.results.patient import Patient, SegmentSummary, patient_id
 from coronaria.results.result import Result
 from coronaria.results.segments import UNNAMED
 
@@ -18,11 +18,6 @@ Place = tuple[Modality, str | None, str]
 MIXED_RUNS = (
     "No manifest gives the phase, so this summary may mix runs from before and after an intervention."
 )
-
-
-def patient_id(case: Case) -> str:
-    """Never the same for two subjects, visits or phases."""
-    return hashlib.sha256(repr((case.subject, case.visit, phase_key(case.phase))).encode()).hexdigest()[:10]
 
 
 def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
@@ -37,7 +32,7 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
         # Mildest first, so that each segment is left with its worst.
         for lesion in sorted(result.lesions, key=lambda lesion: lesion.diameter_stenosis_percent):
             place = _place(result, lesion.segment, lesion.artery)
-            if is_sound(lesion):
+            if not is_doubted(lesion):
                 readings[place][scan] = lesion
             else:
                 flagged.append((scan, lesion))
@@ -67,14 +62,17 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
         occlusions=tuple(
             (scan, each) for scan, result in measured.items() for each in result.possible_occlusions
         ),
+        search=_weakest(measured.values(), "lesion_finding"),
         cad_rads=cad_rads,
+        cad_rads_evidence=_weakest(ct_results, "lesion_finding", "lesion_sizing"),
         notes=tuple(notes),
     )
 
 
-def is_sound(lesion: Lesion) -> bool:
-    """A flagged measurement cannot win, until a reader has confirmed it."""
-    return not lesion.flags or lesion.evidence.sizing == "confirmed"
+def _weakest(results: Iterable[Result], *quantities: str) -> Evidence:
+    measured = (result for result in results if result.status == "measured")
+    found = (result.evidence.get(quantity, "untested") for result in measured for quantity in quantities)
+    return max(found, key=get_args(Evidence).index, default="untested")
 
 
 def _place(result: Result, segment: str, artery: str | None) -> Place:

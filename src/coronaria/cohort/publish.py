@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from coronaria.cohort.ownership import patient_pages, rewriting
-from coronaria.cohort.patients import join_views, patient_id
+from coronaria.cohort.patients import join_views
 from coronaria.cohort.store import current_result, read_cases, read_roster
 from coronaria.cohort.targets import pair_targets
 from coronaria.reports.overview import write_tables
 from coronaria.reports.patient import write_patients
 from coronaria.results.case import Case
+from coronaria.results.patient import patient_id
 from coronaria.results.result import Result
 from coronaria.scans.walk import natural_key
 

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from coronaria.cohort.patients import is_sound
-from coronaria.cohort.phases import AFTER, BEFORE, FOLLOW_UP, phase_key
 from coronaria.errors import InputError
 from coronaria.pipeline.analysis import remeasure
 from coronaria.pipeline.case import open_scan
+from coronaria.reports.wording import is_doubted
 from coronaria.results.base import Modality
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion
 from coronaria.results.patient import TargetPair
+from coronaria.results.phases import AFTER, BEFORE, FOLLOW_UP, phase_key
 from coronaria.results.result import Result
 from coronaria.results.review import current
 from coronaria.results.segments import UNNAMED
@@ -137,7 +137,7 @@ def _matching_views(views: dict[str, list[View]]) -> dict[str, View]:
     """Choose sound measurements, then projections that match, then the worst stenosis."""
     measured = {role: [view for view in each if view.target] for role, each in views.items()}
     sound = {
-        role: [view for view in each if view.target and is_sound(view.target)] or each
+        role: [view for view in each if view.target and not is_doubted(view.target)] or each
         for role, each in measured.items()
         if each
     }
@@ -177,7 +177,7 @@ def _pair(
             f"{prefix}_reference_diameter_mm": target.reference_diameter_mm,
             f"{prefix}_stenosis_percent": target.diameter_stenosis_percent,
         }
-        if not is_sound(target):
+        if is_doubted(target):
             flags += [f"{role}: {flag}" for flag in target.flags]
         if target.minimal_diameter_mm is None:
             flags.append(f"{role}: no calibration")

@@ -125,7 +125,7 @@ def _measure(scan: Scan, marks: Marks, evidence: dict[str, Evidence]) -> Result:
         return result
     from coronaria.pipeline.features import artery_features
 
-    return replace(result, features=artery_features(scan, result))
+    return replace(result, features=artery_features(scan, marks, result))
 
 
 def _unless_confirmed(own: Evidence, card: Evidence | None) -> Evidence:

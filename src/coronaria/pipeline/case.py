@@ -5,6 +5,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from coronaria import __version__
@@ -104,10 +105,11 @@ def write_views(folder: Path, case: Case, scan: Scan, marks: Marks, result: Resu
             extras |= dicom_files(scan, marks, result)
         except InputError as error:
             fault = str(error)
-    if case.options.features and result.modality == "angio" and result.status == "measured":
+    if case.options.features and result.angio and result.frame and result.status == "measured":
         from coronaria.reports.stages import stages_page
 
-        extras["stages.html"] = stages_page(scan.frames[(result.frame or 1) - 1])
+        frame = scan.frames[result.frame - 1]
+        extras["stages.html"] = stages_page(-frame.astype(np.float32) if result.angio.inverted else frame)
     extras |= {f"masks/{name}.png": encode_picture(mask) for name, mask in mask_pictures(scan, marks)}
     _replace_extras(folder, extras)
     return replace(case, dicom_fault=fault)

@@ -1,8 +1,12 @@
 """A patient's scans taken together."""
 
-from coronaria.results.base import Modality, Record
+import hashlib
+
+from coronaria.results.base import Evidence, Modality, Record
+from coronaria.results.case import Case
 from coronaria.results.ct import CadRads
 from coronaria.results.findings import Lesion, Occlusion
+from coronaria.results.phases import phase_key
 
 
 class SegmentSummary(Record, frozen=True, kw_only=True):
@@ -40,8 +44,16 @@ class Patient(Record, frozen=True, kw_only=True):
     """Doubtful measurements, which cannot win, each with its scan's id."""
     occlusions: tuple[tuple[str, Occlusion], ...] = ()
     """They outrank any stenosis."""
+    search: Evidence = "untested"
+    """The weakest evidence for finding lesions among the measured scans."""
     cad_rads: CadRads | None = None
+    cad_rads_evidence: Evidence = "untested"
     notes: tuple[str, ...] = ()
+
+
+def patient_id(case: Case) -> str:
+    """Never the same for two subjects, visits or phases."""
+    return hashlib.sha256(repr((case.subject, case.visit, phase_key(case.phase))).encode()).hexdigest()[:10]
 
 
 class TargetPair(Record, frozen=True, kw_only=True):

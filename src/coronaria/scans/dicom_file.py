@@ -12,7 +12,7 @@ import numpy as np
 from pydicom import Dataset, dcmread, uid
 from pydicom.encaps import encapsulate
 from pydicom.filereader import read_dataset
-from pydicom.pixels import as_pixel_options
+from pydicom.pixels.utils import as_pixel_options
 
 from coronaria.arrays import Array
 from coronaria.errors import InputError
@@ -51,7 +51,7 @@ class DicomFile:
             weakref.finalize(self, self.file.close)
             if "Rows" not in self.header:
                 raise InputError(f"{path}: a DICOM file without an image, or cut short; give an image")
-            self._options = {**as_pixel_options(self.header), "number_of_frames": 1}
+            self._options = as_pixel_options(self.header, number_of_frames=1, pixel_keyword="PixelData")
             self._options.pop("extended_offsets", None)
             self._syntax: uid.UID = self.header.file_meta.TransferSyntaxUID
             self._check_size(stated_frames(self.header))
@@ -78,9 +78,7 @@ class DicomFile:
         stream = self.encoded(index)
         if self._syntax.is_encapsulated:
             stream = encapsulate([stream])
-        pixels, _ = self._decoder.as_array(
-            stream, decoding_plugin=self._plugin, pixel_keyword="PixelData", pixel_vr="OB", **self._options
-        )
+        pixels, _ = self._decoder.as_array(stream, decoding_plugin=self._plugin, **self._options)
         return np.asarray(pixels, pixels.dtype.newbyteorder("="))
 
     def _check_size(self, frames: int) -> None:

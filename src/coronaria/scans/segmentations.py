@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset, dcmread
-from pydicom.pixels import iter_pixels
+from pydicom.pixels.utils import iter_pixels
 
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.errors import InputError

@@ -77,7 +77,9 @@ def to_dataset(scan: Scan, **keywords: Any) -> "Dataset":
         **_acquisition_tags(scan),
         **keywords,
     }
-    dataset.update({keyword: value for keyword, value in tags.items() if value is not None})
+    for keyword, value in tags.items():
+        if value is not None:
+            setattr(dataset, keyword, value)
     return dataset
 
 
