@@ -15,6 +15,7 @@ _HOMES = {
     "demo": "cohort.demo",
     "evaluate": "evaluation.run",
     "load_model": "models.model",
+    "serve": "review.server",
     "segment": "pipeline.segmentation",
     "train": "training.run",
 }

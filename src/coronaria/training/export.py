@@ -66,7 +66,7 @@ def _quantise(graph: Path, examples: Sequence[Mapping[str, Tensor]]) -> None:
             return {name: value.cpu().numpy() for name, value in next(self.remaining, {}).items()} or None
 
     quantization.quant_pre_process(graph, graph, skip_symbolic_shape=True)
-    exact = ("/heads.", "/naming.", "/blocks/")
+    exact = ("heads.", "naming.", "/blocks/")
     nodes = onnx.load(graph).graph.node
     logging.disable(logging.WARNING)
     try:

@@ -31,6 +31,8 @@ class Optimiser:
     encoder_rate: float = 1.0
     """The share of the rate that parameters under `encoder.` get."""
     weight_decay: float = 0.05
+    beta2: float = 0.99
+    max_gradient: float = 2.0
     average: bool = True
     """End on an average of the weights over about the last tenth of the run."""
     freeze_norms: bool = False
@@ -54,6 +56,7 @@ def fit(
     optimiser: Optimiser,
     seed: int = 0,
     validate: Callable[[], float] | None = None,
+    after_step: Callable[[History], None] | None = None,
 ) -> History:
     """Train `network` in place, going on from `checkpoint` if it exists, and leave it in eval mode.
 
@@ -93,7 +96,7 @@ def fit(
                 loss = next_loss()
             adam.zero_grad()
             loss.backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+            nn.utils.clip_grad_norm_(network.parameters(), optimiser.max_gradient)
             adam.step()
             history.steps += 1
             torch._foreach_lerp_(averaged, live, min(1, 10 / history.steps))
@@ -112,6 +115,8 @@ def fit(
                 with torch.no_grad(), mixed_precision():
                     history.validation.append((history.steps, validate()))
                 _set_training(network, optimiser)
+            if after_step:
+                after_step(history)
             if history.progress == 1 or (now - saved_at > CHECKPOINT_EVERY_S and not losses):
                 save()
                 saved_at = now
@@ -134,7 +139,7 @@ def _adam(network: nn.Module, optimiser: Optimiser) -> torch.optim.AdamW:
         }
         for (in_encoder, decays), parameters in groups.items()
     ]
-    return torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)
+    return torch.optim.AdamW(settings, betas=(0.9, optimiser.beta2), fused=True)
 
 
 def _set_training(network: nn.Module, optimiser: Optimiser) -> None:

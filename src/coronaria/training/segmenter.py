@@ -47,6 +47,7 @@ def train_segmenter(
     counts = Counter(sample.source for sample in bank.samples)
     shares = plan.shares or counts
     odds = torch.tensor([shares[sample.source] / counts[sample.source] for sample in bank.samples])
+    odds = odds.to(bank.images.device)
     if budget == Budget():
         budget = Budget(steps=max(300, plan.epochs * len(bank) // plan.batch_size))
 
