@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from coronaria.reports.blocks import counted
 from coronaria.reports.parts import parts_of
 from coronaria.reports.statement import EVIDENCE_WORDS, Statement, is_firm, sentence, stated
-from coronaria.reports.wording import SIGNIFICANT_PERCENT, dimensions, located, percent
+from coronaria.reports.wording import SIGNIFICANT_PERCENT, dimensions, is_doubted, located, percent
 from coronaria.results.base import Evidence
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.result import Result
@@ -41,16 +41,12 @@ def narrowing_statements(
     `search` is the evidence for finding lesions, which decides whether finding none is a negative.
     """
     significant = [each for each in lesions if each.diameter_stenosis_percent >= SIGNIFICANT_PERCENT]
-    significant.sort(key=lambda each: (_is_doubted(each), -each.diameter_stenosis_percent))
+    significant.sort(key=lambda each: (is_doubted(each), -each.diameter_stenosis_percent))
     statements = [*map(_occlusion, occlusions), *map(_stenosis, significant[:_MOST_LESIONS])]
     if more := len(significant[_MOST_LESIONS:]):
         text = f"The table has {counted(more, 'more narrowing')} of {SIGNIFICANT_PERCENT} % or more."
         statements.append(Statement(text, "unknown"))
     return statements or [_nothing_significant(lesions, search)]
-
-
-def _is_doubted(lesion: Lesion) -> bool:
-    return bool(lesion.flags) and lesion.evidence.sizing != "confirmed"
 
 
 def _occlusion(occlusion: Occlusion) -> Statement:
@@ -64,7 +60,7 @@ def _stenosis(lesion: Lesion) -> Statement:
     finding, sizing = lesion.evidence.finding, lesion.evidence.sizing
     figure, where = percent(lesion.diameter_stenosis_percent), located(lesion)
     details = sentence(dimensions(lesion))
-    if _is_doubted(lesion):
+    if is_doubted(lesion):
         note = f"{details} In doubt: {'; '.join(lesion.flags)}."
         return Statement(f"Provisional: {figure} stenosis {where}.", "provisional", note)
     if is_firm(finding) and not is_firm(sizing):
@@ -77,7 +73,7 @@ def _stenosis(lesion: Lesion) -> Statement:
 def _nothing_significant(lesions: Sequence[Lesion], search: Evidence) -> Statement:
     note = ""
     if worst := max(lesions, key=lambda each: each.diameter_stenosis_percent, default=None):
-        hedge = "" if is_firm(worst.evidence.sizing) and not _is_doubted(worst) else "provisionally "
+        hedge = "" if is_firm(worst.evidence.sizing) and not is_doubted(worst) else "provisionally "
         note = f"The worst narrowing is {hedge}{percent(worst.diameter_stenosis_percent)}, {located(worst)}."
     if is_firm(search):
         return stated(CLEAN, search, note)._replace(tone="clear")

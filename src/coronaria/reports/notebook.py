@@ -9,7 +9,7 @@ from coronaria.scans.scan import Scan
 
 
 def notebook_html(scan: Scan, marks: Marks, result: Result) -> str:
-    """Return the report in a frame of its own, so that its styles and the notebook's leave each other alone."""
+    """Return the report in a frame of its own, which keeps its styles and the notebook's apart."""
     shown = Shown(scan, marks, result)
     return str(
         tag(

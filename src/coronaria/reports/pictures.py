@@ -46,7 +46,7 @@ def inside_margins(shape: Sequence[int]) -> BoolArray:
 
 
 def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray:
-    """Return the surroundings of the vessels inside the margins, and a close corridor where they leave them."""
+    """Return the vessels' surroundings inside the margins, and a close corridor where they leave them."""
     if not vessels:
         return inside_margins(shape)
     lines = [np.rint(vessel.centreline_px).astype(np.int32) for vessel in vessels]

@@ -7,6 +7,11 @@ from coronaria.results.segments import SEGMENTS_BY_NAME, UNNAMED
 SIGNIFICANT_PERCENT = 50
 
 
+def is_doubted(lesion: Lesion) -> bool:
+    """A reader who confirms a flagged measurement has settled the doubt."""
+    return bool(lesion.flags) and lesion.evidence.sizing != "confirmed"
+
+
 def place(segment: str, artery: str | None = None) -> str:
     """Such as `proximal LAD (segment 6)`."""
     if known := SEGMENTS_BY_NAME.get(segment):

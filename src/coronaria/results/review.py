@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from coronaria.results.base import Record
 from coronaria.results.confirmation import ReviewState
 from coronaria.results.corrections import CalibrateOnCatheter, CalibrateOnLength, Correction
 from coronaria.results.marks import Marks
+from coronaria.results.options import Options
 from coronaria.results.result import Result
 from coronaria.results.stored import read_record
 
@@ -36,6 +38,10 @@ class StartAgain(_Decision, frozen=True):
     """Returns to the latest automatic result."""
 
 
+class MeasureAgain(_Decision, frozen=True):
+    """Keeps the corrections, under the options of the latest analysis."""
+
+
 class RejectScan(_Decision, frozen=True):
     """The reader finds that nothing in the scan can be measured."""
 
@@ -53,7 +59,7 @@ class Undo(_Decision, frozen=True):
     """Takes back the latest action that still stands. Both stay in the log."""
 
 
-Action = Correction | ChooseFrame | StartAgain | RejectScan | Accept | ConfirmPlaque | Undo
+Action = Correction | ChooseFrame | StartAgain | MeasureAgain | RejectScan | Accept | ConfirmPlaque | Undo
 
 
 class Entry(Record, frozen=True, kw_only=True):
@@ -63,14 +69,29 @@ class Entry(Record, frozen=True, kw_only=True):
     """The index, in the review's `bases`, of the marks that it applies to."""
 
 
+class Base(Record, frozen=True):
+    """Automatic marks that corrections apply to."""
+
+    marks: Marks
+    origin: Result
+    """Their result, less its findings: the evidence and the models behind them."""
+
+    @classmethod
+    def of(cls, marks: Marks, result: Result) -> Self:
+        empty = replace(
+            result, lesions=(), possible_occlusions=(), targets=(), vessels=(), frames=(), features=()
+        )
+        return cls(marks, replace(empty, source=""))
+
+
 class Review(Record, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     reader: str
     digest: str
     """Of the scan's bytes. A review never applies to other bytes."""
     entries: tuple[Entry, ...] = ()
-    bases: tuple[Marks, ...]
-    """The automatic marks that the reader started from, and those of each later frame or fresh start."""
+    bases: tuple[Base, ...] = ()
+    """The first, and one more for each other frame or fresh start."""
     result: Result
 
     @property
@@ -95,10 +116,11 @@ class Review(Record, frozen=True, kw_only=True):
 
     @property
     def marks(self) -> Marks:
-        actions, base = self.actions, self.bases[self.base]
+        actions, base = self.actions, self.bases[self.base].marks
         rejected = any(isinstance(action, RejectScan) for action in actions)
         return replace(
             base,
+            options=self.result.options,
             corrections=tuple(action for action in actions if isinstance(action, Correction)),
             reason="a reader found the scan unreadable" if rejected else base.reason,
         )
@@ -113,6 +135,11 @@ def standing(entries: Iterable[Entry]) -> list[Entry]:
         else:
             kept.append(entry)
     return kept
+
+
+def is_outdated(result: Result, options: Options) -> bool:
+    """Whether a reviewed result was measured under other options than the latest analysis was given."""
+    return result.review is not None and replace(result.options, frame=options.frame) != options
 
 
 def review_path(folder: Path, reader: str, digest: str) -> Path:

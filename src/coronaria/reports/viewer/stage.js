@@ -33,6 +33,7 @@ class Stage {
   onClick = () => {};
   onHover = () => {};
   onScroll = () => {};
+  onPlace = () => {};
   windowing = false;
 
   constructor(svg) {
@@ -99,6 +100,7 @@ class Stage {
     /** The picture's pixels in one pixel of the screen. */
     this.px = Math.max(width / (this.svg.clientWidth || 1), height / (this.svg.clientHeight || 1));
     this.svg.style.setProperty("--px", this.px);
+    this.onPlace();
   }
 
   applyWindow() {

@@ -49,16 +49,24 @@ class Viewer {
     }
   }
 
-  display(frame, { markup, box }) {
+  /** Empties the stage, so that nothing of one scan can be taken for the next. */
+  clear() {
+    Object.assign(this, { frame: null, layer: null, load: null });
+    this.stage.show("", this.stage.box, this.stage.aspect);
+    this.outlines(true);
+    this.reset();
+  }
+
+  display(frame, layer) {
     if (frame !== this.frame) this.stage.cursor.setAttribute("d", "");
-    this.frame = frame;
-    this.stage.show(markup, box, this.scene.aspect);
+    Object.assign(this, { frame, layer });
+    this.stage.show(layer.markup, layer.box, this.scene.aspect);
     const { noun, count } = this.scene;
     this.root.querySelector(".counter").textContent = count > 1 ? `${noun} ${frame} of ${count}` : "";
     const byFrame = this.curves.filter((curve) => curve.isByFrame);
     for (const curve of byFrame) curve.mark(frame - 1);
     this.root.querySelector(".corner").textContent = byFrame[0]?.data.readouts[frame - 1] ?? "";
-    this.onFrame(frame);
+    this.onFrame(frame, layer);
   }
 
   step(by) {
@@ -118,7 +126,7 @@ class Viewer {
   outlines(isOn = !this.showsOutlines) {
     this.button("outlines").ariaPressed = this.showsOutlines = isOn;
     this.root.classList.toggle("plain", !isOn);
-    if (this.frame) this.onFrame(this.frame);
+    if (this.layer) this.onFrame(this.frame, this.layer);
   }
 
   window(isOn = !this.stage.windowing) {
