@@ -17,6 +17,16 @@ Outline = tuple[Point, ...]
 
 Flag = Literal["unreadable", "guide_catheter", "blood", "excluded", "side_branch", "beyond_field", "stented"]
 
+FLAG_WORDS: dict[Flag, str] = {
+    "unreadable": "unreadable",
+    "guide_catheter": "in the guide catheter",
+    "blood": "spoiled by blood",
+    "excluded": "excluded by a reader",
+    "side_branch": "at a side branch",
+    "beyond_field": "partly beyond the field of view",
+    "stented": "stented",
+}
+
 UNUSABLE: frozenset[Flag] = frozenset({"unreadable", "guide_catheter", "blood", "excluded"})
 """A frame with one of these counts in no figure of the pullback."""
 
@@ -35,6 +45,8 @@ class Disc(Record, frozen=True):
 class FrameMarks(Record, frozen=True, kw_only=True):
     lumen: Outline = ()
     fibrous_cap: tuple[Outline, ...] = ()
+    cap_edges: tuple[Outline, ...] = ()
+    """For each cap, an open line along its far edge, to which its thickness is measured."""
     lipid_core: tuple[Outline, ...] = ()
     vasa_vasorum: tuple[Outline, ...] = ()
     flags: tuple[Flag, ...] = ()
