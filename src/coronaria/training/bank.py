@@ -15,6 +15,9 @@ from coronaria.models.card import Network
 from coronaria.models.model import prepare
 from coronaria.training.device import DEVICE
 
+Teacher = Callable[[Tensor], dict[str, Tensor]]
+"""From images to probabilities, under the output names of the model contract."""
+
 
 @dataclass(frozen=True, slots=True)
 class Batch:
@@ -78,7 +81,7 @@ class Bank:
         )
 
     @torch.no_grad()
-    def teach(self, teacher: Callable[[Tensor], dict[str, Tensor]], pupils: Sequence[int]) -> None:
+    def teach(self, teacher: Teacher, pupils: Sequence[int]) -> None:
         """Keep a teacher's probabilities for the samples at those indices."""
         for indices in torch.tensor(pupils).split(32 if DEVICE.type == "cuda" else 1):
             for name, values in teacher(self.images[indices].to(DEVICE) / 255).items():

@@ -1,13 +1,18 @@
 """What one `train` command asks of a recipe."""
 
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from coronaria.datasets.samples import LabelledSet, Sample, Split
 from coronaria.models.card import Target
 from coronaria.models.model import ModelFolder
+
+CHECKPOINTS = ".checkpoints"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +33,13 @@ class Budget:
             return self
         return replace(self, deadline=time.monotonic() + fraction * max(0, self.seconds_left - reserve_s))
 
+    def within(self, items: Iterable[T], *, at_least: int = 4) -> Iterator[T]:
+        """Yield items until the deadline."""
+        for count, item in enumerate(items):
+            if count >= at_least and not self.seconds_left:
+                return
+            yield item
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Job:
@@ -44,6 +56,10 @@ class Job:
 
     def samples(self, split: Split) -> list[Sample]:
         return [sample for each in self.sets for sample in each.samples if sample.split == split]
+
+    def checkpoint(self, name: str) -> Path:
+        """Where a stage keeps its state until the whole command has ended."""
+        return self.out / CHECKPOINTS / f"{name}.pt"
 
     @property
     def targets(self) -> dict[str, Target]:

@@ -1,1 +1,17 @@
-"""One module for each `--recipe`."""
+"""One module for each `--recipe`, with a function `train(job)`."""
+
+from coronaria.results.base import Modality
+
+RECIPES: dict[str, Modality] = {
+    "angio": "angio",
+    "pseudo-label": "angio",
+    "yolo-pseudo": "angio",
+    "ascaris": "angio",
+    "ascaris-classifier": "angio",
+    "oct": "oct",
+    "oct-cascade": "oct",
+    "ct": "ct",
+    "ct-nnunet": "ct",
+}
+FIRST_TARGETS: dict[Modality, str] = {"angio": "vessel", "oct": "lumen", "ct": "lumen"}
+"""What masks of one unnamed class label."""
