@@ -66,6 +66,11 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
         cad_rads=cad_rads,
         cad_rads_evidence=_weakest(ct_results, "lesion_finding", "lesion_sizing"),
         notes=tuple(notes),
+        columns={
+            name: cell
+            for name, cell in first.columns.items()
+            if all(case.columns.get(name) == cell for case, _ in entries)
+        },
     )
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 
+import msgspec
+
 from coronaria.results.base import Evidence, Modality, Record
 from coronaria.results.case import Case
 from coronaria.results.ct import CadRads
@@ -49,6 +51,8 @@ class Patient(Record, frozen=True, kw_only=True):
     cad_rads: CadRads | None = None
     cad_rads_evidence: Evidence = "untested"
     notes: tuple[str, ...] = ()
+    columns: dict[str, str] = msgspec.field(default_factory=dict)
+    """The manifest's further cells on which all its scans agree."""
 
 
 def patient_id(case: Case) -> str:

@@ -1,5 +1,6 @@
 """imagecodecs as a pydicom decoding plugin: it is the fastest at JPEG Lossless, and not GPL."""
 
+import struct
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ from pydicom import uid
 from pydicom.pixels.decoders.base import Decoder, DecodeRunner, get_decoder
 
 PLUGIN = "coronaria"
+JPEG_2000_START = b"\xff\x4f\xff\x51"
 _LOSSY_JPEG = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
 DECODER_DEPENDENCIES = dict.fromkeys(
     (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes), ("imagecodecs",)
@@ -33,6 +35,10 @@ def decode_frame(stream: bytes, runner: DecodeRunner) -> bytes:
     # A stream that claims to be larger than its header fails on this buffer instead of filling the memory.
     room: Any = bytearray(runner.rows * runner.columns * runner.samples_per_pixel * 4)
     if runner.transfer_syntax in uid.JPEG2000TransferSyntaxes:
+        # OpenJPEG allocates before it looks at the buffer, so its SIZ marker is read first (T.800 A.5.1).
+        right, bottom, left, top = struct.unpack_from(">4L", stream, stream.index(JPEG_2000_START) + 8)
+        if (bottom - top, right - left) != (runner.rows, runner.columns):
+            raise ValueError("the stream's size is not the header's")
         pixels = imagecodecs.jpeg2k_decode(stream, out=room)
         if runner.photometric_interpretation in ("YBR_ICT", "YBR_RCT"):
             runner.set_option("photometric_interpretation", "RGB")

@@ -16,7 +16,7 @@ from pydicom.pixels.utils import as_pixel_options
 
 from coronaria.arrays import Array
 from coronaria.errors import InputError
-from coronaria.scans.codecs import decoder_for
+from coronaria.scans.codecs import JPEG_2000_START, decoder_for
 from coronaria.scans.header import number, text
 from coronaria.scans.limits import check_size, check_unpacked
 from coronaria.scans.opening import open_file, reading
@@ -27,7 +27,7 @@ Span = tuple[int, int]
 _PIXEL_DATA = 0x7FE00010
 _ITEM, _SEQUENCE_END = b"\xfe\xff\x00\xe0", b"\xfe\xff\xdd\xe0"
 _UNDEFINED_LENGTH = 0xFFFFFFFF
-_STREAM_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\x00\x00\x00\x0cjP")
+_STREAM_STARTS = (b"\xff\xd8\xff", JPEG_2000_START, b"\x00\x00\x00\x0cjP")
 _PREAMBLE_BYTES = 132
 
 
@@ -125,7 +125,8 @@ class DicomFile:
         fragments = fragments[1:]  # the offset table
         stated = stated_frames(self.header)
         # A damaged frame may have lost its start marker, and must still keep its place in the run.
-        one_each = self._syntax == uid.RLELossless or len(fragments) == stated
+        most_start = 2 * sum(starts for _, starts in fragments) > len(fragments)
+        one_each = self._syntax == uid.RLELossless or (len(fragments) == stated and most_start)
         frames: list[list[Span]] = []
         ended = True
         for span, starts in fragments:

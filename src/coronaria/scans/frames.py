@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from threading import RLock
-from typing import BinaryIO, overload
+from typing import overload
 
 import numpy as np
 
@@ -17,10 +17,14 @@ KEPT_FRAMES = 8
 
 
 class Frames(Sequence[Array]):
-    """Read-only frames, safe to share between threads. It closes `file` when it is dropped."""
+    """Read-only frames, safe to share between threads. `close` is called when they are dropped."""
 
     def __init__(
-        self, path: object, count: int, decode: Callable[[int], Array], file: BinaryIO | None = None
+        self,
+        path: object,
+        count: int,
+        decode: Callable[[int], Array],
+        close: Callable[[], None] | None = None,
     ) -> None:
         @lru_cache(maxsize=KEPT_FRAMES)
         def frame(index: int) -> Array:
@@ -30,8 +34,8 @@ class Frames(Sequence[Array]):
             return pixels
 
         self._frame, self._count, self._lock = frame, count, RLock()
-        if file is not None:
-            weakref.finalize(self, file.close)
+        if close:
+            weakref.finalize(self, close)
 
     def __len__(self) -> int:
         return self._count

@@ -56,7 +56,7 @@ def _open_other(path: Path, file: BinaryIO, intact: bool) -> tuple[Frames, tuple
         return pixels if intact else grey_or_rgb(pixels, path)
 
     size = (image.width, image.height) if turned else (image.height, image.width)
-    return Frames(path, count, decode, file), size
+    return Frames(path, count, decode, file.close), size
 
 
 def _open_tiff(path: Path, file: BinaryIO, intact: bool) -> tuple[Frames, tuple[int, int]]:
@@ -86,4 +86,4 @@ def _open_tiff(path: Path, file: BinaryIO, intact: bool) -> tuple[Frames, tuple[
             pixels = -pixels if pixels.dtype.kind == "f" else ~pixels
         return grey_or_rgb(pixels, path)
 
-    return Frames(path, len(pages), decode, file), (pages[0].imagelength, pages[0].imagewidth)
+    return Frames(path, len(pages), decode, file.close), (pages[0].imagelength, pages[0].imagewidth)

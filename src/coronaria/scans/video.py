@@ -1,7 +1,9 @@
 """Video files, through OpenCV's reader."""
 
 import os
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 
@@ -17,10 +19,15 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 def read_video(path: Path) -> Scan:
     """A video's frame rate is how it plays, so the scan gets no frame times."""
-    file = open_file(path, random_access=True)
+    # OpenCV can crash on a damaged video that it is given as a stream, so a zip's member needs a name.
+    unpacked = None if path.is_file() else TemporaryDirectory()
+    local = Path(unpacked.name, "video") if unpacked else path.absolute()
     with reading(path, "the video is damaged, cut short or in a codec that OpenCV lacks"):
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
+        if unpacked:
+            with open_file(path) as member, local.open("wb") as copy:
+                shutil.copyfileobj(member, copy)
+        capture = cv2.VideoCapture(str(local), cv2.CAP_FFMPEG)
         if not capture.isOpened():
             raise ValueError
         stated, rows, columns = (
@@ -46,4 +53,9 @@ def read_video(path: Path) -> Scan:
         following = index + 1
         return grey_or_rgb(pixels, path)
 
-    return Scan(frames=Frames(path, count, decode, file), source=str(path))
+    def close() -> None:
+        capture.release()
+        if unpacked:
+            unpacked.cleanup()
+
+    return Scan(frames=Frames(path, count, decode, close), source=str(path))

@@ -1,9 +1,11 @@
 """NIfTI and NRRD files, with their values intact."""
 
+import bz2
 import gzip
 import math
 import re
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +19,7 @@ from coronaria.scans.opening import open_file, reading
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 REVERSED_AXES = [2, 1, 0, 3]
 """Both formats count columns first, and a scan counts frames first."""
+_NRRD_PACKINGS: dict[str, Any] = {"gzip": gzip.open, "gz": gzip.open, "bzip2": bz2.open, "bz2": bz2.open}
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 
@@ -78,6 +81,9 @@ def _read_nrrd(path: Path, file: BinaryIO) -> Volume:
     voxel_bytes = np.dtype(nrrd.reader._determine_datatype(header)).itemsize
     check_unpacked(path, math.prod(sizes) * voxel_bytes, MAX_VOLUME_BYTES)
     shape = _check_shape(path, sizes[is_layered:], voxel_bytes)
+    if unpack := _NRRD_PACKINGS.get(header["encoding"]):
+        # pynrrd would unpack all there is, whatever the header says.
+        file, header["encoding"] = BytesIO(unpack(file).read(math.prod(sizes) * voxel_bytes)), "raw"
     layers = nrrd.read_data(header, file, index_order="C").reshape(*shape[::-1], -1)
     segments = [match[1] for key in header if (match := re.fullmatch(r"(Segment\d+)_LabelValue", key))]
     values = [int(header[f"{segment}_LabelValue"]) for segment in segments]

@@ -65,7 +65,7 @@ def to_dataset(scan: Scan, **keywords: Any) -> "Dataset":
     unknown = "PatientBirthDate PatientSex StudyDate StudyTime StudyID AccessionNumber ReferringPhysicianName"
     tags = {
         **dict.fromkeys(unknown.split(), ""),
-        "PatientName": "Phantom",
+        "PatientName": "Phantom^",
         "PatientID": "phantom",
         "SOPClassUID": sop_class,
         "Modality": scan.header_modality or modality,
