@@ -12,7 +12,7 @@ from coronaria.reports.markup import joined, read_assets, tag
 from coronaria.reports.page import ASSETS, Section, page
 from coronaria.reports.report import REPORT, THUMBNAIL
 from coronaria.reports.statement import is_firm
-from coronaria.reports.triage import OUTDATED, Triage, triage, worst_lesion
+from coronaria.reports.triage import Triage, triage, worst_lesion
 from coronaria.reports.wording import place
 from coronaria.results.case import Case
 from coronaria.results.patient import patient_id
@@ -32,9 +32,7 @@ class IndexRow(NamedTuple):
 def index_row(case: Case, result: Result | None) -> IndexRow:
     rank, finding, doubt = triage(result) if result else Triage(-1, "failed", case.error or "")
     review = result.review.state if result and result.review else ""
-    if result and is_outdated(result, case.options):
-        rank, doubt = 0, OUTDATED
-    elif review == "accepted":
+    if result and review == "accepted" and not is_outdated(result, case.options):
         rank += _ACCEPTED_RANK
     worst = worst_lesion(result) if result else None
     is_provisional = worst and not (is_firm(worst.evidence.finding) and is_firm(worst.evidence.sizing))

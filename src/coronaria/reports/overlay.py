@@ -6,12 +6,13 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from coronaria.lumen.path import runs
+from coronaria.lumen.path import normals, runs
 from coronaria.reports.charts import path_data
 from coronaria.reports.details import labelled_lesions
 from coronaria.reports.markup import joined, tag
 from coronaria.reports.vessels import measured_points, narrowest_point
 from coronaria.reports.wording import SIGNIFICANT_PERCENT, percent
+from coronaria.results.ct import Plaque
 from coronaria.results.findings import Lesion, Occlusion, Vessel
 from coronaria.results.oct import OctFrame
 from coronaria.results.result import Result
@@ -28,6 +29,9 @@ def overlay(result: Result, frame: int) -> Markup:
         if lesion.frame == frame and lesion.vessel is not None:
             shapes.append(_lesion(label, lesion, result.vessels[lesion.vessel]))
     shapes += [_occlusion(each) for each in result.possible_occlusions if each.frame == frame]
+    for plaque in (each for artery in result.ct.arteries for each in artery.plaques) if result.ct else ():
+        if result.vessels[plaque.vessel].frame == frame:
+            shapes.append(_plaque(plaque, result.vessels[plaque.vessel]))
     if result.frames:
         shapes += _cross_section(result.frames[frame - 1])
     return tag("g", joined(shapes), class_="overlay")
@@ -69,6 +73,16 @@ def _occlusion(occlusion: Occlusion) -> Markup:
     return tag("g", tag("circle", cx=x, cy=y, r=8, class_="stump"), label, class_="lesion significant")
 
 
+def _plaque(plaque: Plaque, vessel: Vessel) -> Markup:
+    """A line beside the wall, for as far as the plaque reaches."""
+    first, last = plaque.extent
+    centre = np.array(vessel.centreline_px)
+    beside = centre + normals(centre) * np.array(vessel.reference_px)[:, None]
+    name = "vulnerable plaque" if plaque.vulnerable else f"{plaque.composition or ''} plaque".strip()
+    label = _beside(vessel, (first + last) // 2, name, "plaque", side=-1, diameters=1)
+    return _line(beside[first : last + 1], "plaque") + label
+
+
 def _cross_section(frame: OctFrame) -> Iterator[Markup]:
     for target, outlines in frame.outlines_px.items():
         yield tag("path", d="".join(path_data(each, closed=True) for each in outlines), class_=target)
@@ -93,14 +107,11 @@ def _across(vessel: Vessel, index: int, kind: str) -> Markup:
     return _line([vessel.left_edge_px[index], vessel.right_edge_px[index]], kind)
 
 
-def _beside(vessel: Vessel, index: int, text: str, kind: str, *, side: int) -> Markup:
+def _beside(vessel: Vessel, index: int, text: str, kind: str, *, side: int, diameters: float = 0.5) -> Markup:
     """Put text clear of the vessel, running away from it."""
-    centre = np.array(vessel.centreline_px[index])
-    dx, dy = np.subtract(vessel.centreline_px[min(index + 3, len(vessel.centreline_px) - 1)], centre) + (
-        centre - vessel.centreline_px[max(index - 3, 0)]
-    )
-    outward = side * np.array([dy, -dx]) / (np.hypot(dx, dy) or 1)
-    x, y = centre + outward * (0.5 * np.nan_to_num(vessel.reference_px[index]) + 5)
+    centre = np.array(vessel.centreline_px)
+    outward = -side * normals(centre)[index]
+    x, y = centre[index] + outward * (diameters * vessel.reference_px[index] + 4)
     anchor = "start" if outward[0] > 0.35 else "end" if outward[0] < -0.35 else "middle"
     drop = f"{0.35 + 0.55 * outward[1]:.2f}em"
     return tag("text", text, x=f"{x:.1f}", y=f"{y:.1f}", dy=drop, text_anchor=anchor, class_=kind)

@@ -17,7 +17,7 @@ from coronaria.results.result import Result
 def write_tables(
     out: Path, entries: Iterable[tuple[Case, Result | None]], skipped: Iterable[Skipped] = ()
 ) -> None:
-    """Write the tables and `index.html`, holding one result at a time. A failed case has None for its result."""
+    """Write the tables and `index.html`, holding one result at a time. A failed case has no result."""
     listed = []
     with ExitStack() as stack:
 
@@ -32,7 +32,7 @@ def write_tables(
         left_out = table("skipped", "source", "reason", always=False)
         for case, result in entries:
             own = rows.case_row(case, result)
-            keys, carried = rows.keys_of(case), rows.carried_cells(case, own)
+            keys, carried = rows.keys_of(case), rows.carried_cells(case.columns, own)
             cases.add({**own, **carried})
             listed.append(index_row(case, result))
             if result:

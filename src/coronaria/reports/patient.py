@@ -10,6 +10,7 @@ from coronaria.reports.blocks import bullets, counted, table
 from coronaria.reports.conclusion import narrowing_statements
 from coronaria.reports.details import lesion_table, statement_blocks
 from coronaria.reports.page import Section, page
+from coronaria.reports.rows import carried_cells
 from coronaria.reports.statement import Statement, stated
 from coronaria.reports.tables import Row, Table, write_table
 from coronaria.reports.wording import percent, place
@@ -46,7 +47,9 @@ def write_patients(out: Path, patients: Iterable[Patient], pairs: Iterable[Targe
                 "visit": patient.visit,
                 "phase": patient.phase,
             }
-            summaries.add({**keys, **_patient_cells(patient)})
+            summaries.add(
+                {**keys, **_patient_cells(patient), **carried_cells(patient.columns, PATIENT_COLUMNS)}
+            )
             for each in patient.segments:
                 figure = each.lesion.diameter_stenosis_percent
                 place_cells = {"modality": each.modality, "segment": each.segment, "case": each.scan}
@@ -56,7 +59,7 @@ def write_patients(out: Path, patients: Iterable[Patient], pairs: Iterable[Targe
 
 
 def patient_page(patient: Patient) -> str:
-    """It may be passed on, so it names scans by their hash and links to none: their folders bear file names."""
+    """It may be passed on, so it names scans by hash and links to none: their folders bear file names."""
     sections = [Section("", statement_blocks(patient_conclusions(patient)))]
     if patient.segments:
         worst = lesion_table([(each.scan, each.lesion) for each in patient.segments], first_column="Scan")

@@ -1,20 +1,19 @@
-"""The rows of a cohort's tables. Only those of `cases.csv` hold a path."""
+"""The rows of a cohort's tables. Only those of `cases.csv` hold paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import repeat
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from coronaria.lumen.path import point_labels
 from coronaria.reports.parts import parts_of
 from coronaria.reports.tables import Row, cell
-from coronaria.reports.triage import OUTDATED, worst_lesion
+from coronaria.reports.triage import worst_lesion
 from coronaria.reports.vessels import measured_points
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion, Occlusion, Stretch
 from coronaria.results.result import Result
-from coronaria.results.review import is_outdated
 
 KEYS = ("case", "subject", "visit", "phase")
 
@@ -27,6 +26,9 @@ _OPTIONS = (
     "agatston",
     "stent",
     "graft",
+    "stented_frames",
+    "mask",
+    "method",
 )
 """Written as the user gave them, so that `cases.csv` can be edited into a manifest."""
 
@@ -80,24 +82,23 @@ def case_row(case: Case, result: Result | None) -> Row:
         "primary_angle_deg": primary,
         "secondary_angle_deg": secondary,
         **{name: _given(getattr(case.options, name)) for name in _OPTIONS},
+        "stented_frames": [f"{first}-{last}" for first, last in case.options.stented_frames],
     }
-    if result and is_outdated(result, case.options):
-        result = replace(result, doubts=(OUTDATED, *result.doubts))
     if case.dicom:
         row["dicom"] = case.dicom_fault or ("written" if result else None)
     return {**row, **_result_cells(result)} if result else row
 
 
-def carried_cells(case: Case, own: Row) -> Row:
+def carried_cells(columns: Mapping[str, str], own: Collection[str]) -> Row:
     """Return the manifest's further cells, renamed where a table has a column of that name.
 
     A manifest that was edited from `cases.csv` holds old results, which are dropped.
     """
-    was_ours = {"folder", "calibration_source"} <= case.columns.keys()
+    was_ours = {"folder", "calibration_source"} <= columns.keys()
     return {
         f"manifest_{name}" if name in own or name in LESION_COLUMNS else name: value
-        for name, value in case.columns.items()
-        if not (was_ours and name in own)
+        for name, value in columns.items()
+        if not (was_ours and (name in own or name in CASE_COLUMNS))
     }
 
 

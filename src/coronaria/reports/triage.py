@@ -8,8 +8,6 @@ from coronaria.results.confirmation import Confirmation
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.result import FORMAT_VERSION, Result
 
-OUTDATED = "reviewed under earlier options; open it in `coronaria review` to apply the new ones"
-
 
 class Glance(Record, frozen=True, kw_only=True):
     """The few keys of `result.json` that a list needs. Skipping the outlines makes reading it quick."""

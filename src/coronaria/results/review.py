@@ -43,7 +43,7 @@ class MeasureAgain(_Decision, frozen=True):
 
 
 class RejectScan(_Decision, frozen=True):
-    """The reader finds that nothing in the scan can be measured."""
+    """The reader finds that nothing in the scan can be measured. Only calibration is kept."""
 
 
 class Accept(_Decision, frozen=True):
@@ -104,7 +104,7 @@ class Review(Record, frozen=True, kw_only=True):
         """What still applies, in order."""
         actions: list[Action] = []
         for action in (entry.action for entry in standing(self.entries)):
-            if isinstance(action, ChooseFrame):
+            if isinstance(action, ChooseFrame | RejectScan):
                 actions = [a for a in actions if isinstance(a, CalibrateOnLength | CalibrateOnCatheter)]
             actions = [] if isinstance(action, StartAgain) else [*actions, action]
         return actions
@@ -139,7 +139,10 @@ def standing(entries: Iterable[Entry]) -> list[Entry]:
 
 def is_outdated(result: Result, options: Options) -> bool:
     """Whether a reviewed result was measured under other options than the latest analysis was given."""
-    return result.review is not None and replace(result.options, frame=options.frame) != options
+    return (
+        result.review is not None
+        and replace(result.options, frame=options.frame, modality=options.modality) != options
+    )
 
 
 def review_path(folder: Path, reader: str, digest: str) -> Path:

@@ -50,8 +50,8 @@ def check_action(action: Action, shown: Shown) -> None:
         raise InputError(f"the scan has frames 1 to {count} only")
     if not isinstance(action, kinds.Correction):
         return
-    if shown.marks.reason:
-        raise InputError("nothing was measured here; choose another frame, or undo")
+    if shown.marks.reason and not shown.marks.angio:
+        raise InputError("nothing here can be corrected, because nothing could be measured")
     is_calibration = isinstance(action, kinds.CalibrateOnLength | kinds.CalibrateOnCatheter)
     if result.modality == "angio" and result.frame not in (None, action.frame) and not is_calibration:
         raise InputError(f"frame {result.frame} is the one measured; go back to it, or measure this frame")

@@ -90,7 +90,7 @@ class Publisher:
 
 
 def publish_edits(out: Path, names: list[str]) -> None:
-    """Rewrite these cases' own files and then the tables, which need no scan and are written come what may."""
+    """Rewrite these cases' own files, and then the tables, even where a case's scan is missing."""
     faults = []
     for folder in (out / name for name in names):
         try:

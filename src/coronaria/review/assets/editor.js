@@ -29,7 +29,7 @@ class Editor {
 
   isUsable(tool) {
     const { screen, finding } = this.session;
-    return tool.always || (tool.needsFinding ? Boolean(finding) : screen.is_measured || Boolean(screen.review));
+    return tool.always || (tool.needsFinding ? Boolean(finding) : screen.is_measured || screen.modality === "angio" || Boolean(screen.review));
   }
 
   hold(tool) {
