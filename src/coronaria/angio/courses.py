@@ -18,7 +18,10 @@ MIN_PIECE_PX = 40
 """Specks of mask with fewer pixels are dropped."""
 MIN_LOOSE_POINTS = 45
 """A shorter piece that joins nothing is a stray mark."""
-MAX_COURSES = 60
+MAX_COURSES = 40
+TWIG_SHARE, TWIG_RADIUS_PX, WIDE_POINTS = 0.27, 2.3, 12
+"""A branch that is thinner, both than this share of the widest and than this radius, at all but so many
+points is far too small to grade, and is not followed."""
 SIZEABLE = 0.45
 """Another vessel spoils a width when its own is at least this share of it."""
 BIFURCATION, OVERLAP, FIELD_EDGE = "bifurcation", "overlap", "edge of the picture"
@@ -65,6 +68,10 @@ def _rounded(values: FloatArray) -> tuple[float, ...]:
     return tuple(values.astype(float).round(3).tolist())
 
 
+def _complex(points: FloatArray) -> Array:
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[:, 0]
+
+
 def _tidy(vessel: BoolArray) -> BoolArray:
     """Drop specks and fill pinholes."""
     for least in (MIN_PIECE_PX, 10):
@@ -79,10 +86,13 @@ def _worth_keeping(branches: Sequence[Branch]) -> dict[int, int]:
     for number in reversed(range(len(branches))):
         if (parent := branches[number].parent) is not None:
             family[parent] += family[number]
-    kept: list[int] = []
+    attached: set[int] = set()
     for number, branch in enumerate(branches):
-        if family[number] >= MIN_LOOSE_POINTS if branch.parent is None else branch.parent in kept:
-            kept.append(number)
+        if family[number] >= MIN_LOOSE_POINTS if branch.parent is None else branch.parent in attached:
+            attached.add(number)
+    widths = {number: np.sort(_calibre(branches[number]))[-WIDE_POINTS:][0] for number in sorted(attached)}
+    twig = min(TWIG_SHARE * max(widths.values(), default=0), TWIG_RADIUS_PX)
+    kept = [number for number, width in widths.items() if width >= twig]
     largest = sorted(kept, key=lambda number: -float((branches[number].radius_px ** 2).sum()))[:MAX_COURSES]
     return {old: new for new, old in enumerate(sorted(largest))}
 
@@ -108,7 +118,7 @@ def _obstacles(
         near = np.flatnonzero(((points > low) & (points < high)).all(axis=1))[::2]
         if other == number or not len(near):
             continue
-        distances = np.abs((branch.points @ (1, 1j))[:, None] - points[near] @ (1, 1j))
+        distances = np.abs(_complex(branch.points)[:, None] - _complex(points[near]))
         sizeable = other_radius[near] >= SIZEABLE * radius[:, None]
         touching = (distances < 0.6 * radius[:, None] + other_radius[near] + 1) & sizeable
         spoilt = touching.any(axis=1)

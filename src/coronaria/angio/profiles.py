@@ -14,7 +14,7 @@ from coronaria.lumen.profile import Profile
 from coronaria.results.angio import Course
 from coronaria.results.findings import Stretch
 
-VESSEL_END = "end of the vessel"
+VESSEL_END, UNCLEAR = "end of the vessel", "edges unclear"
 OWN_MARGIN_PX = 2.5
 """Mask this far beyond a vessel's own radius belongs to another."""
 
@@ -36,6 +36,7 @@ class Fit:
     def profile(self, canvas: Canvas, frame: int) -> Profile:
         course, chords, count = self.course, self.chords, len(self.points)
         reasons = point_labels((*self._ends(), *course.unmeasured), count)
+        reasons[chords.unclear & (reasons == "")] = UNCLEAR
         half = chords.diameter / 2
         drawn = Profile.from_offsets(self.points, chords.centre - half, chords.centre + half)
         return replace(

@@ -12,21 +12,27 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from coronaria.arrays import FloatArray
+from coronaria.arrays import BoolArray, FloatArray
 from coronaria.lumen.path import smooth
 
 SAMPLES = 24
 """Across each section."""
-FLANK_PX = 5.0
+FLANK_PX = 4.0
 """Of background on either side."""
 SURVEY_STEP = 4
 ATTENUATION_REACH_PX = 22.0
-ATTENUATION_SPREAD = 0.1
+ATTENUATION_SPREAD = 0.15
 """How far a section's attenuation may stray from that of the vessel around it, as a share."""
 USUAL_BLUR_PX = 1.2
+ROW_BLUR_PX = 0.8
 CORRELATION = 2.0
 """How many neighbouring samples share their noise."""
-WIDTH_SMOOTHING_PX = 2.5
+DETAIL_SCALES_PX = (1.0, 2.0, 4.0)
+NOISE_MARGIN = 6
+"""Detail is halved where its power is this many times the squared median of the vessel's."""
+UNCLEAR_NOISE, UNCLEAR_DEPTH = 2.5, 0.1
+"""A fit has failed when it leaves this many times the vessel's usual noise, and this share of its depth."""
+STEEPEST_BACKGROUND = 0.8
 
 _LEVEL, _SLOPE, _CENTRE, _SQUARED_RADIUS, _LOG_ATTENUATION, _BLUR = range(6)
 _TABLE_ROWS, _TABLE_COLUMNS, _TABLE_REACH = 48, 193, 2.4
@@ -55,6 +61,8 @@ class Chords:
     blur_px: FloatArray
     noise: FloatArray
     """The root mean square of what the fit leaves unexplained."""
+    unclear: BoolArray
+    """Where the fit failed, and the diameter is only that of the rows around."""
 
 
 def section_offsets(radius_px: FloatArray) -> FloatArray:
@@ -71,7 +79,7 @@ def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
         np.concatenate([getattr(each, name) for each in vessels]).astype(np.float32)
         for name in ("offsets", "usable", "radius_px", "plain")
     )
-    values = np.concatenate([smooth(each.values, 0.8) for each in vessels]).astype(np.float32)
+    values = np.concatenate([smooth(each.values, ROW_BLUR_PX) for each in vessels]).astype(np.float32)
     calm = np.concatenate([smooth(each.values, 2.0) for each in vessels]).astype(np.float32)
     attenuation, blur = _survey(calm, offsets, usable, radius, plain, parts)
     start = _first_guess(values, offsets, usable, radius, attenuation, blur)
@@ -79,20 +87,52 @@ def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
     fitted, _, noise = _solve(values, offsets, usable, start, spread, rounds=5)
     found = []
     for part in parts:
-        rough = np.sqrt(np.maximum(smooth(fitted[part, _SQUARED_RADIUS], 0.8), 0)) * 2
-        # Adding back the smoothed remainder keeps the depth of a short lesion.
-        diameter = smooth(rough, WIDTH_SMOOTHING_PX)
-        diameter += smooth(rough - diameter, WIDTH_SMOOTHING_PX)
+        unclear = _unclear(fitted[part], noise[part], plain[part] > 0, offsets[part, -1])
+        area = cv2.medianBlur(fitted[part, _SQUARED_RADIUS, None].copy(), 3).ravel()
+        # A failed fit, or the bulge of a fork, must not spread to the sound rows beside it.
+        sound = np.flatnonzero(~unclear & (plain[part] > 0))
+        if len(sound):
+            between = np.interp(np.arange(len(area)), sound, area[sound])
+            area = np.where(unclear, between, np.minimum(area, between))
+        area = _restore(area, float(blur[part][0]))
         found.append(
             Chords(
                 centre=smooth(fitted[part, _CENTRE], 1.5),
-                diameter=np.maximum(diameter, 0),
+                diameter=2 * np.sqrt(np.maximum(area, 0)),
                 attenuation=np.exp(attenuation[part]),
                 blur_px=blur[part],
                 noise=noise[part],
+                unclear=unclear,
             )
         )
     return found
+
+
+def _restore(area: FloatArray, blur_px: float) -> FloatArray:
+    """Take the noise out of a curve of areas, and then the blur along the vessel.
+
+    Detail at each scale is kept as far as it stands out from the rest of the vessel's, so a long lesion
+    is averaged and a short one keeps its depth.
+    """
+    finer, restored = area.astype(float), np.zeros(len(area))
+    for scale in DETAIL_SCALES_PX:
+        coarser = smooth(area, scale)
+        detail, finer = finer - coarser, coarser
+        power = smooth(detail * detail, scale)
+        noise = NOISE_MARGIN * np.median(np.abs(detail)) ** 2 + 1e-12
+        restored += detail * power / (power + noise)
+    restored += finer
+    return 2 * restored - smooth(restored, float(np.hypot(blur_px, ROW_BLUR_PX)))
+
+
+def _unclear(fitted: FloatArray, noise: FloatArray, plain: BoolArray, reach: FloatArray) -> BoolArray:
+    """Return the rows that a chord does not describe, or whose background is steeper than the vessel."""
+    depths = 2 * np.sqrt(np.maximum(fitted[:, _SQUARED_RADIUS], 0)) * np.exp(fitted[:, _LOG_ATTENUATION])
+    among = plain if plain.any() else ~plain
+    depth, usual = np.quantile(depths[among], 0.6), np.median(noise[among])
+    unclear = noise > max(UNCLEAR_NOISE * usual, UNCLEAR_DEPTH * depth)
+    unclear |= np.abs(fitted[:, _SLOPE]) * reach > STEEPEST_BACKGROUND * depth
+    return np.asarray(np.convolve(unclear, np.ones(3))[1:-1] > 0)
 
 
 def _survey(

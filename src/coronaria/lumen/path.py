@@ -35,8 +35,8 @@ def smooth(values: FloatArray, sigma: float) -> FloatArray:
 
 def normals(points: FloatArray) -> FloatArray:
     """Return unit vectors to the right of the way along a plane curve, as seen on screen."""
-    dx, dy = np.gradient(points, axis=0).T
-    return np.asarray(np.column_stack([-dy, dx]) / np.maximum(np.hypot(dx, dy), 1e-9)[:, None])
+    steps = np.concatenate([points[1:], points[-1:]]) - np.concatenate([points[:1], points[:-1]])
+    return np.asarray(steps[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*steps.T), 1e-9)[:, None])
 
 
 def nearest(points: FloatArray, point: ArrayLike) -> tuple[int, float]:
@@ -60,7 +60,9 @@ def straighten(image: Array, points: FloatArray, offsets: FloatArray) -> FloatAr
 
 def runs(flags: BoolArray) -> list[tuple[int, int]]:
     """Return the first and last index of each run of true values."""
-    changes = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    changes = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [(first, after - 1) for first, after in zip(changes[::2], changes[1::2], strict=True)]
 
 

@@ -19,8 +19,11 @@ FORK_STEP, FORK_SPREAD = 0.06, 0.09
 SCATTER = 0.05
 """These five describe the logarithm of a healthy diameter: its mean fall and its spread along one
 diameter of vessel, the same across a fork, and the spread of a measurement."""
+BULGE = 0.12
+"""A point this far above the fit counts half: it is an overlap or an aneurysm, and no reference."""
 HEALTHY_QUANTILE = 0.75
-TAIL_ALLOWANCE = 0.15
+ABOVE_WIDEST_BEYOND = (0.15, 0.5)
+"""How far the reference may exceed all that lies distally: anywhere, and at a deep narrowing."""
 MAX_KNOTS = 160
 FLANK_DIAMETERS = 3
 """The length of each stretch whose median `flanking_medians` takes."""
@@ -43,23 +46,27 @@ def tapering(profile: Profile) -> FloatArray:
         fall[gap] += FORK_STEP
         variance[gap] += FORK_SPREAD**2
     steps = np.diff(np.eye(len(knots)), axis=0)
-    stiffness, pull = steps.T @ (steps / variance[:, None]), steps.T @ (-fall / variance)
 
-    fit = _falling_quantile(level[measured], knot[measured], len(knots))[knot]
-    widest_beyond = np.maximum.accumulate(np.where(measured, level, level[measured].min())[::-1])[::-1]
-    tail = _tail(level, widest_beyond, measured, fit)
-    point_weight = along[-1] / len(along) / typical / SCATTER**2 + 1e-9
-    for _ in range(3):
-        excess = np.interp(along, along[measured], (level - fit)[measured])
-        excess[tail] = np.maximum(excess[tail], 0)
-        # A bulge is an overlap or an aneurysm, and no reference either.
-        weight = _healthy(excess) * measured * point_weight / (1 + (np.maximum(excess, 0) / 0.12) ** 4)
-        weight += 1e-6 * measured
-        system = stiffness + np.diag(np.bincount(knot, weight, len(knots)))
-        solved = np.linalg.solve(system, pull + np.bincount(knot, weight * level, len(knots)))
+    fit = stairs = _falling_quantile(level[measured], knot[measured], len(knots))[knot]
+    level = np.interp(along, along[measured], level[measured])
+    widest_beyond = np.maximum.accumulate(level[::-1])[::-1]
+    recovery = widest_beyond - level
+    point_weight = measured * (along[-1] / len(along) / typical / SCATTER**2 + 1e-9)
+    give = variance
+    for _ in range(4):
+        healthy = _healthy(np.maximum(level - fit, np.minimum(-recovery, 0.9 * DISEASED)))
+        bulge = np.maximum(level - np.maximum(fit, stairs), 0) / BULGE
+        weight = healthy * point_weight / (1 + bulge**4) + 1e-6 * measured
+        system = steps.T @ (steps / give[:, None]) + np.diag(np.bincount(knot, weight, len(knots)))
+        solved = np.linalg.solve(
+            system, np.bincount(knot, weight * level, len(knots)) - steps.T @ (fall / give)
+        )
+        # Where a vessel does fall steeply, as towards its tip, that says little about the rest.
+        give = variance + 2 * np.minimum(np.diff(solved) + fall, 0) ** 2
         fit = np.interp(along, knots, solved)
-    fit[tail] = np.minimum(fit, widest_beyond + TAIL_ALLOWANCE)[tail]
-    return np.asarray(np.exp(fit))
+    # A vessel that dwindles and never opens again has no lesion, however fast it dwindles.
+    ceiling = widest_beyond + np.clip(recovery, *ABOVE_WIDEST_BEYOND)
+    return np.asarray(np.exp(np.minimum(fit, np.maximum.accumulate(ceiling[::-1])[::-1])))
 
 
 def flanking_medians(profile: Profile) -> FloatArray:
@@ -77,14 +84,6 @@ def flanking_medians(profile: Profile) -> FloatArray:
         if medians := [np.median(flank) for flank in flanks if len(flank)]:
             reference[first : last + 1] = np.mean(medians)
     return reference
-
-
-def _tail(level: FloatArray, widest_beyond: FloatArray, measured: BoolArray, fit: FloatArray) -> slice:
-    """Return the part after the last narrowing that opens again. It dwindles, and that is no disease."""
-    dips = np.flatnonzero(measured & (level < widest_beyond + DISEASED) & (widest_beyond > fit + DISEASED))
-    if not len(dips):
-        return slice(0, None)
-    return slice(int(dips[-1] + np.argmax((measured & (level == widest_beyond))[dips[-1] :])), None)
 
 
 def _healthy(excess: FloatArray) -> BoolArray:

@@ -89,7 +89,9 @@ class _Walker:
     def _root(self) -> Link:
         def appeal(link: Link) -> float:
             free = len(self.graph.exits[link.start]) == 1
-            width = self.calibres[link] * (1 if free else 0.62) * min(1, 0.6 + len(link.points) / 40)
+            radii = np.sort(self._beyond(link).radius_px[:80])
+            width = float(radii[len(radii) // 2 :].mean()) if free else self.calibres[link]
+            width *= (1 if free else 0.62) * min(1, 0.6 + len(link.points) / 40)
             if self.root_px is None:
                 return width
             return float(width * (1 + np.exp(-np.hypot(*(link.points[0] - self.root_px)) / 40)))
