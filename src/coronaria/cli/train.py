@@ -12,7 +12,8 @@ def command(
         str,
         Option(
             metavar="NAME",
-            help="angio, pseudo-label, yolo-pseudo, ascaris, ascaris-classifier, oct, oct-cascade, ct or ct-nnunet.",
+            help="angio, pseudo-label, yolo-pseudo, ascaris, ascaris-classifier, oct, oct-cascade, ct "
+            "or ct-nnunet.",
         ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The new model's folder.")],

@@ -21,6 +21,8 @@ from coronaria.training.job import Budget
 CHECKPOINT_EVERY_S = 30
 CURVE_POINTS = 100
 VALIDATIONS = 5
+LOG_LINES = 10
+"""Of progress, where there is no terminal to draw a bar on."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -85,7 +87,8 @@ def fit(
     resumed_at, seconds = history.progress, max(budget.seconds_left, 1e-3)
     losses: list[Tensor] = []
     _set_training(network, optimiser)
-    with Progress(console=Console(stderr=True), transient=True) as bar:
+    console = Console(stderr=True, markup=False, highlight=False)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(checkpoint.stem, total=1)
         while history.progress < 1:
             torch.manual_seed(seed * 1_000_003 + history.steps)
@@ -105,25 +108,31 @@ def fit(
             before, now = history.progress, time.monotonic()
             by_steps = history.steps / budget.steps if budget.steps else 0
             history.progress = min(1, max(by_steps, resumed_at + (now - started) / seconds))
-            if int(history.progress * CURVE_POINTS) > int(before * CURVE_POINTS):
+            if _passes_a_mark(before, history.progress, CURVE_POINTS):
                 history.loss.append((history.steps, torch.stack(losses).mean().item()))
                 losses.clear()
                 status = f"{checkpoint.stem}: loss {history.loss[-1][1]:.3f}"
                 bar.update(task, completed=history.progress, description=status)
-            if validate and int(history.progress * VALIDATIONS) > int(before * VALIDATIONS):
+                if bar.disable and _passes_a_mark(before, history.progress, LOG_LINES):
+                    console.print(f"{status} at {history.progress:.0%}, step {history.steps}")
+            if validate and _passes_a_mark(before, history.progress, VALIDATIONS):
                 network.eval()
                 with torch.no_grad(), mixed_precision():
                     history.validation.append((history.steps, validate()))
                 _set_training(network, optimiser)
             if after_step:
                 after_step(history)
-            if history.progress == 1 or (now - saved_at > CHECKPOINT_EVERY_S and not losses):
+            if history.progress == 1 or now - saved_at > CHECKPOINT_EVERY_S:
                 save()
                 saved_at = now
     if optimiser.average:
         network.load_state_dict(average)
     network.eval()
     return history
+
+
+def _passes_a_mark(before: float, progress: float, marks: int) -> bool:
+    return int(progress * marks) > int(before * marks)
 
 
 def _adam(network: nn.Module, optimiser: Optimiser) -> torch.optim.AdamW:

@@ -65,12 +65,11 @@ class _Attention(nn.Module):
             nn.LayerNorm(width),
         )
 
-    def forward(self, features: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, features: Tensor, queries: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         places = self.project(features) + self.position
-        tokens = torch.cat([queries.expand(len(places), -1, -1), places.flatten(2).transpose(1, 2)], 1)
-        tokens = self.blocks(tokens)
-        count = len(queries)
-        return tokens[:, count:].transpose(1, 2).reshape(places.shape), tokens[:, :count]
+        parts = [places.flatten(2).transpose(1, 2), *(each.expand(len(places), -1, -1) for each in queries)]
+        seen, *answers = self.blocks(torch.cat(parts, 1)).split([part.shape[1] for part in parts], 1)
+        return seen.transpose(1, 2).reshape(places.shape), answers
 
 
 class _Naming(nn.Module):
@@ -119,7 +118,6 @@ class Lean(nn.Module):
         self.naming = nn.ModuleDict(
             {target.name: _Naming(len(target.classes), settings) for target in spec.targets if target.classes}
         )
-        self.query_counts = [len(target.classes) for target in spec.targets if target.classes]
         self.picture = nn.ModuleDict({name: nn.Linear(top.shape[1], 1) for name in spec.picture_outputs})
 
     def _context(self, image: Tensor, *, probing: bool = False) -> list[Tensor]:
@@ -132,12 +130,10 @@ class Lean(nn.Module):
         image = 4 * image - 2
         *skips, context = self._context(image)
         outputs = {name: head(context.mean((2, 3))) for name, head in self.picture.items()}
-        tokens: tuple[Tensor, ...] = ()
+        tokens: list[Tensor] = []
         if self.attention is not None:
             queries = [head.get_parameter("queries") for head in self.naming.values()]
-            none = image.new_zeros(0, self.attention.position.shape[1])
-            context, answers = self.attention(context, torch.cat(queries) if queries else none)
-            tokens = answers.split(self.query_counts, 1) if queries else ()
+            context, tokens = self.attention(context, queries)
         context = self.top(context)
         for index in reversed(range(len(skips))):
             context = self.lateral[index](skips[index]) + _resized(context, skips[index])
