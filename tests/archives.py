@@ -1,5 +1,7 @@
 """DICOM files in the forms that hospitals export, for the tests of reading and of cohorts."""
 
+import csv
+from functools import cache
 from io import BytesIO
 
 import imagecodecs
@@ -7,6 +9,7 @@ import numpy as np
 from pydicom import Dataset, dcmwrite, uid
 from pydicom.encaps import encapsulate
 
+from coronaria.phantoms.angio import LesionPlan, simulate
 from coronaria.scans.scan import Scan
 from coronaria.scans.write import to_dataset
 
@@ -67,3 +70,24 @@ def ct_slices(heights, pixels=None, **tags):
         yield dataset(
             stored, "ct", **{"RescaleIntercept": -1024, "RescaleSlope": 1, **series, **place, **tags}
         )
+
+
+@cache
+def phantom(seed=0, percent=65):
+    """A small calibrated angiogram of one tube with one lesion."""
+    return simulate(seed, size=256, mm_per_pixel=0.25, side="tube", lesions=[LesionPlan(percent)]).scan()
+
+
+def archive(folder, scans, **tags):
+    for index in range(scans):
+        save(folder / f"run{index}.dcm", to_dataset(phantom(index % 3), InstanceNumber=index + 1, **tags))
+    return folder
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def tables(out):
+    return {path.name: path.read_bytes() for path in out.glob("*.csv")}

@@ -68,37 +68,96 @@ def ybr():
 ODD_FILES = {
     "plain": (dataset, EIGHT, 0),
     "MONOCHROME1": (lambda: dataset(255 - EIGHT, PhotometricInterpretation="MONOCHROME1"), EIGHT, 0),
-    "MONOCHROME1 of 12 bits": (lambda: dataset(4095 - TWELVE, PhotometricInterpretation="MONOCHROME1", BitsStored=12), TWELVE, 0),
+    "MONOCHROME1 of 12 bits": (
+        lambda: dataset(4095 - TWELVE, PhotometricInterpretation="MONOCHROME1", BitsStored=12),
+        TWELVE,
+        0,
+    ),
     "implicit VR": (lambda: with_syntax(dataset(TWELVE), uid.ImplicitVRLittleEndian), TWELVE, 0),
-    "big endian": (lambda: with_syntax(changed(dataset(TWELVE), PixelData=TWELVE.byteswap().tobytes()), uid.ExplicitVRBigEndian), TWELVE, 0),
+    "big endian": (
+        lambda: with_syntax(
+            changed(dataset(TWELVE), PixelData=TWELVE.byteswap().tobytes()), uid.ExplicitVRBigEndian
+        ),
+        TWELVE,
+        0,
+    ),
     "deflated": (lambda: with_syntax(dataset(), uid.DeflatedExplicitVRLittleEndian), EIGHT, 0),
     "JPEG Lossless": (lambda: lossless_jpeg(TWELVE, 12), TWELVE, 0),
     "JPEG of 8 bits in 16": (lambda: changed(lossless_jpeg(EIGHT), BitsAllocated=16), EIGHT, 0),
-    "12-bit JPEG": (lambda: encoded(uid.JPEGExtended12Bit, TWELVE, lambda frame: imagecodecs.jpeg8_encode(frame, 100, bitspersample=12), BitsStored=12), TWELVE, 3),
+    "12-bit JPEG": (
+        lambda: encoded(
+            uid.JPEGExtended12Bit,
+            TWELVE,
+            lambda frame: imagecodecs.jpeg8_encode(frame, 100, bitspersample=12),
+            BitsStored=12,
+        ),
+        TWELVE,
+        3,
+    ),
     "JPEG-LS": (lambda: encoded(uid.JPEGLSLossless, TWELVE, imagecodecs.jpegls_encode), TWELVE, 0),
-    "JPEG 2000": (lambda: encoded(uid.JPEG2000Lossless, TWELVE, lambda frame: imagecodecs.jpeg2k_encode(frame, codecformat="j2k")), TWELVE, 0),
-    "JPEG 2000 in colour": (lambda: encoded(uid.JPEG2000Lossless, COLOUR, lambda frame: imagecodecs.jpeg2k_encode(frame, codecformat="j2k"), PhotometricInterpretation="YBR_RCT"), COLOUR, 0),
+    "JPEG 2000": (
+        lambda: encoded(
+            uid.JPEG2000Lossless, TWELVE, lambda frame: imagecodecs.jpeg2k_encode(frame, codecformat="j2k")
+        ),
+        TWELVE,
+        0,
+    ),
+    "JPEG 2000 in colour": (
+        lambda: encoded(
+            uid.JPEG2000Lossless,
+            COLOUR,
+            lambda frame: imagecodecs.jpeg2k_encode(frame, codecformat="j2k"),
+            PhotometricInterpretation="YBR_RCT",
+        ),
+        COLOUR,
+        0,
+    ),
     "JPEG-LS in colour": (lambda: encoded(uid.JPEGLSLossless, COLOUR, imagecodecs.jpegls_encode), COLOUR, 0),
     "RLE": (lambda: rle(TWELVE), TWELVE, 0),
     "RLE in colour": (lambda: rle(COLOUR), COLOUR, 0),
     "YBR": (ybr, COLOUR, 2),
-    "YBR JPEG": (lambda: encoded(uid.JPEGBaseline8Bit, COLOUR, lambda frame: imagecodecs.jpeg8_encode(frame, 100, subsampling="422"), PhotometricInterpretation="YBR_FULL_422"), COLOUR, 4),
-    "colour planes": (lambda: dataset(COLOUR, PlanarConfiguration=1, PixelData=np.moveaxis(COLOUR, 3, 1).tobytes()), COLOUR, 0),
+    "YBR JPEG": (
+        lambda: encoded(
+            uid.JPEGBaseline8Bit,
+            COLOUR,
+            lambda frame: imagecodecs.jpeg8_encode(frame, 100, subsampling="422"),
+            PhotometricInterpretation="YBR_FULL_422",
+        ),
+        COLOUR,
+        4,
+    ),
+    "colour planes": (
+        lambda: dataset(COLOUR, PlanarConfiguration=1, PixelData=np.moveaxis(COLOUR, 3, 1).tobytes()),
+        COLOUR,
+        0,
+    ),
     "grey as RGB": (lambda: dataset(np.stack([EIGHT] * 3, axis=-1)), EIGHT, 0),
     "palette": (palette, COLOUR, 0),
     "no preamble": (lambda: content(dataset())[132:], EIGHT, 0),
     "prefix without preamble": (lambda: content(lossless_jpeg(EIGHT))[128:], EIGHT, 0),
     "no file meta": (lambda: bare(implicit=True), EIGHT, 0),
     "no file meta, explicit VR": (lambda: bare(implicit=False), EIGHT, 0),
-    "fragments without offsets": (lambda: lossless_jpeg(EIGHT, fragments_per_frame=3, has_bot=False), EIGHT, 0),
+    "fragments without offsets": (
+        lambda: lossless_jpeg(EIGHT, fragments_per_frame=3, has_bot=False),
+        EIGHT,
+        0,
+    ),
     "too many frames stated": (lambda: dataset(NumberOfFrames=5), EIGHT, 0),
     "too few frames stated": (lambda: dataset(NumberOfFrames=1), EIGHT, 0),
     "too many frames stated, JPEG": (lambda: changed(lossless_jpeg(EIGHT), NumberOfFrames=5), EIGHT, 0),
-    "as many frames stated as fragments": (lambda: changed(lossless_jpeg(EIGHT, fragments_per_frame=2, has_bot=False), NumberOfFrames=6), EIGHT, 0),
-    "too few frames stated, JPEG": (lambda: changed(lossless_jpeg(EIGHT, has_bot=False), NumberOfFrames=1), EIGHT, 0),
+    "as many frames stated as fragments": (
+        lambda: changed(lossless_jpeg(EIGHT, fragments_per_frame=2, has_bot=False), NumberOfFrames=6),
+        EIGHT,
+        0,
+    ),
+    "too few frames stated, JPEG": (
+        lambda: changed(lossless_jpeg(EIGHT, has_bot=False), NumberOfFrames=1),
+        EIGHT,
+        0,
+    ),
     "icon": (with_icon, EIGHT, 0),
     "Modality LUT": (lambda: dataset(RescaleSlope=-2, RescaleIntercept=9), EIGHT, 0),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", ODD_FILES)
@@ -139,10 +198,28 @@ def shared(**macros):
     ("tags", "expected"),
     [
         ({"PixelSpacing": [0.25, 0.25], **DETECTOR, **DISTANCES}, 0.25),
-        ({"PixelSpacing": [0.3, 0.3], "PixelSpacingCalibrationType": "FIDUCIAL", **DETECTOR, **DISTANCES}, 0.3),
+        (
+            {"PixelSpacing": [0.3, 0.3], "PixelSpacingCalibrationType": "FIDUCIAL", **DETECTOR, **DISTANCES},
+            0.3,
+        ),
         ({"PixelSpacing": [0.3, 0.3], **DETECTOR, **DISTANCES}, 0.2),
-        ({**shared(ProjectionPixelCalibrationSequence=item(ObjectPixelSpacingInCenterOfBeam=[0.125, 0.125])), **DETECTOR, **DISTANCES}, 0.125),
-        (shared(FramePixelDataPropertiesSequence=item(**DETECTOR), XRayGeometrySequence=item(DistanceSourceToDetector=1000, DistanceSourceToIsocenter=500)), 0.15),
+        (
+            {
+                **shared(
+                    ProjectionPixelCalibrationSequence=item(ObjectPixelSpacingInCenterOfBeam=[0.125, 0.125])
+                ),
+                **DETECTOR,
+                **DISTANCES,
+            },
+            0.125,
+        ),
+        (
+            shared(
+                FramePixelDataPropertiesSequence=item(**DETECTOR),
+                XRayGeometrySequence=item(DistanceSourceToDetector=1000, DistanceSourceToIsocenter=500),
+            ),
+            0.15,
+        ),
         ({"EstimatedRadiographicMagnificationFactor": 1.25, **DETECTOR}, 0.24),
         ({"EstimatedRadiographicMagnificationFactor": 1, **DETECTOR}, None),
         ({"DistanceSourceToDetector": 1200, "DistanceSourceToPatient": 0, **DETECTOR}, None),
@@ -152,7 +229,7 @@ def shared(**macros):
         (DETECTOR, None),
         (DISTANCES, None),
     ],
-)  # fmt: skip
+)
 def test_an_angiograms_scale_follows_the_order_of_trust(tmp_path, tags, expected):
     path = save(tmp_path / "a", dataset(**tags))
     assert read_scan(path).calibration.mm_per_pixel == pytest.approx(expected)

@@ -39,11 +39,19 @@ PICTURES = {
     "grey and alpha": (lambda path: Image.fromarray(GREY).convert("LA").save(path, "PNG"), GREY),
     "colour": (lambda path: Image.fromarray(COLOUR).save(path, "BMP"), COLOUR),
     "turned by EXIF": (turned, GREY),
-    "ASCII PGM": (lambda path: path.write_text(f"P2\n# by hand\n32 24\n255\n{' '.join(map(str, GREY.flat))}\n"), GREY),
+    "ASCII PGM": (
+        lambda path: path.write_text(f"P2\n# a remark\n32 24\n255\n{' '.join(map(str, GREY.flat))}\n"),
+        GREY,
+    ),
     "TIFF with white as 0": (lambda path: tifffile.imwrite(path, ~GREY, photometric="miniswhite"), GREY),
-    "TIFF in planes": (lambda path: tifffile.imwrite(path, np.moveaxis(COLOUR, 2, 0), photometric="rgb", planarconfig="separate"), COLOUR),
+    "TIFF in planes": (
+        lambda path: tifffile.imwrite(
+            path, np.moveaxis(COLOUR, 2, 0), photometric="rgb", planarconfig="separate"
+        ),
+        COLOUR,
+    ),
     "big-endian TIFF": (lambda path: tifffile.imwrite(path, DEEP, byteorder=">", compression="lzw"), DEEP),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", PICTURES)

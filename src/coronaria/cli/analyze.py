@@ -47,11 +47,11 @@ def command(
     ] = None,
 ) -> None:
     """Measure angiograms, OCT pullbacks and CT reformats, and write reports and tables."""
-    from coronaria.cli.terminal import Terminal
+    from coronaria.cli.outcome import watch
     from coronaria.cohort.run import analyze_cohort
 
-    with Terminal() as terminal:
-        cohort = analyze_cohort(
+    watch(
+        lambda watcher: analyze_cohort(
             inputs or [],
             out,
             modality=modality.value if modality else None,
@@ -69,6 +69,6 @@ def command(
             workers=workers,
             scheduler=scheduler,
             time_limit=time_limit,
-            watcher=terminal,
+            watcher=watcher,
         )
-    terminal.conclude(cohort)
+    )

@@ -10,9 +10,7 @@ def command(
     out: Annotated[Path, Option(metavar="DIR", help="Where the phantoms and reports go.")] = Path("demo"),
 ) -> None:
     """Analyse a simulated angiogram, OCT pullback and CT artery."""
-    from coronaria.cli.terminal import Terminal
+    from coronaria.cli.outcome import watch
     from coronaria.cohort.demo import demo
 
-    with Terminal() as terminal:
-        cohort = demo(out, watcher=terminal)
-    terminal.conclude(cohort)
+    watch(lambda watcher: demo(out, watcher=watcher))

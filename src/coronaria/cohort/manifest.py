@@ -9,7 +9,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from coronaria.cohort.spreadsheet import (
+from coronaria.errors import CoronariaError, UsageError
+from coronaria.results.options import Options
+from coronaria.results.segments import SEGMENTS
+from coronaria.scans.opening import absolute, exists
+from coronaria.scans.spreadsheet import (
     SOURCE_COLUMNS,
     SUBJECT_COLUMNS,
     Row,
@@ -17,12 +21,8 @@ from coronaria.cohort.spreadsheet import (
     parse_number,
     read_table,
 )
-from coronaria.errors import CoronariaError, UsageError
-from coronaria.results.options import Options
-from coronaria.results.segments import SEGMENTS
-from coronaria.scans.opening import absolute, exists
 
-_HEADINGS = {
+HEADINGS = {
     "source": SOURCE_COLUMNS,
     "subject": SUBJECT_COLUMNS,
     "visit": ("visit", "timepoint", "time_point"),
@@ -38,7 +38,7 @@ _HEADINGS = {
 }
 """Each meaning, and the headings that have it. Of several in one table, the first named here counts."""
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "none")
-_EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 _MODALITIES = {"xa": "angio", "angiography": "angio", "ivoct": "oct", "cta": "ct", "ccta": "ct"}
 _SEGMENTS = {key.casefold(): each.name for each in SEGMENTS for key in (each.name, each.description)}
 
@@ -106,7 +106,7 @@ def _headings(row: Row) -> tuple[dict[str, str], list[str]]:
     keys = {column_key(heading) or heading: heading for heading in row}
     meanings = {
         meaning: keys[found[0]]
-        for meaning, spellings in _HEADINGS.items()
+        for meaning, spellings in HEADINGS.items()
         if (found := [key for key in spellings if key in keys])
     }
     return meanings, [heading for heading in keys.values() if heading not in meanings.values()]
@@ -122,7 +122,7 @@ def _entry(
         cells.setdefault("pixel_size_mm", row["mm_per_pixel"])  # typed into the gap that cases.csv showed
     changes: dict[str, Any] = {}
     for meaning, cell in cells.items():
-        if meaning not in ("source", "subject", "visit", "phase") and cell.casefold() not in _EMPTY:
+        if meaning not in ("source", "subject", "visit", "phase") and cell.casefold() not in EMPTY:
             try:
                 changes |= _options(meaning, cell, locate)
             except ValueError as error:
@@ -164,9 +164,9 @@ def _options(meaning: str, cell: str, locate: Callable[[str], Path]) -> dict[str
                 raise ValueError(f"{cell} is not a whole number; frames count from 1")
             value = int(value)
         case "stented_frames":
-            value = parse_frame_ranges(cell)
+            value = _frame_ranges(cell)
         case "target_segment":
-            value = _SEGMENTS.get(re.sub(r"^seg(ment)?\.?\s*|[.,]0+$", "", word), cell)
+            value = segment_named(cell)
         case "modality":
             value = _MODALITIES.get(word, word)
         case "mask":
@@ -174,7 +174,12 @@ def _options(meaning: str, cell: str, locate: Callable[[str], Path]) -> dict[str
     return {meaning: value}
 
 
-def parse_frame_ranges(text: str) -> tuple[tuple[int, int], ...]:
+def segment_named(text: str) -> str:
+    """Return the SYNTAX name for `Segment 6` or `proximal LAD`; any other text stays as it is."""
+    return _SEGMENTS.get(re.sub(r"^seg(ment)?\.?\s*|[.,]0+$", "", text.casefold()), text)
+
+
+def _frame_ranges(text: str) -> tuple[tuple[int, int], ...]:
     """Read `40-95; 120-130`."""
     found = [re.fullmatch(r"\s*(\d+)\s*[-\N{EN DASH}]\s*(\d+)\s*", part) for part in re.split("[;,]", text)]
     if not all(found):

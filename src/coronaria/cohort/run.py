@@ -106,8 +106,6 @@ def analyze_cohort(
         if job.earlier and _is_current(out, job.case, job.earlier, joined):
             cases[job.case.name] = job.earlier
             unchanged += 1
-        elif job.case.error:
-            watcher.finished(job.case)
         else:
             pending.append(job)
     watcher.starting(len(pending))
@@ -116,7 +114,7 @@ def analyze_cohort(
     with closing(_replies(pending, out, alone, workers or 1, scheduler, time_limit)) as replies:
         for reply in replies:
             if reply.fatal:
-                raise CoronariaError(f"{out}: {reply.fatal}; mend that, and the same command goes on")
+                raise CoronariaError(f"{out}: {reply.fatal}; make room, and the same command goes on")
             watcher.finished(reply.case)
             cases[reply.case.name] = reply.case
             if reply.skipped:
@@ -187,8 +185,10 @@ def _replies(
             threads=threads,
         )
         for job in jobs
+        if not job.case.error
     )
-    if jobs:
+    yield from (Reply(case=job.case) for job in jobs if job.case.error)
+    if not all(job.case.error for job in jobs):
         yield from map(run_here, tasks) if alone else run_tasks(tasks, workers, scheduler)
 
 

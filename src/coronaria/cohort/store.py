@@ -58,7 +58,7 @@ def current_result(out: Path, case: Case) -> Result | None:
     if case.error:
         return None
     result = review.current_result(out / case.name, case.digest)
-    if result.review and replace(result.options, modality=None) != replace(case.options, modality=None):
-        doubt = "the options have changed since the review, whose figures are shown; start the review again"
+    if review.is_outdated(result, case.options):
+        doubt = "reviewed under earlier options; open it in `coronaria review` to apply the new ones"
         return replace(result, doubts=(*result.doubts, doubt))
     return result

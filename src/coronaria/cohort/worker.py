@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from coronaria.errors import CoronariaError
 from coronaria.results.base import Record
 from coronaria.results.case import Case, Skipped
+from coronaria.scans.opening import is_disk_full
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
@@ -36,7 +37,7 @@ class Reply(Record, frozen=True, kw_only=True):
     case: Case
     skipped: Skipped | None = None
     fatal: str | None = None
-    """A fault, such as a full disk, that every other scan would meet too."""
+    """A full disk, which every other scan would meet too."""
 
 
 def failure(case: Case, fault: str) -> Reply:
@@ -53,7 +54,9 @@ def run_here(task: Task) -> Reply:
         # A message about a file names it as the user did.
         return failure(case, str(error).replace(case.location, case.source))
     except OSError as error:
-        return Reply(case=case, fatal=f"{error.strerror}")
+        if is_disk_full(error):
+            return Reply(case=case, fatal=error.strerror)
+        return failure(case, f"its results cannot be written ({error.strerror}); check {task.folder}")
     except MemoryError:
         return failure(case, "it needs more memory than there is; use fewer workers")
     except Exception as error:

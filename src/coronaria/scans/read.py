@@ -60,8 +60,9 @@ def image_kind(path: Path) -> Kind:
     """Return what kind of image a file is, or say why it is none."""
     kind = kind_of(path)
     if kind == "zip":
-        open_archive(path)
-        raise InputError(f"{path}: a zip file within a zip file, or not named .zip; unpack it")
+        if path.is_file():
+            open_archive(path)
+        raise InputError(f"{path}: a zip file within a zip file, or one not named .zip; unpack it")
     if kind is None:
         fault = "not an image that can be read" if stamp(path)[0] else "the file is empty"
         raise InputError(f"{path}: {fault}; give DICOM, PNG, JPEG, TIFF, video, NIfTI or NRRD")

@@ -78,7 +78,7 @@ def _text(path: Path) -> str:
 
 
 def _below_headings(path: Path, text: str, mark: str, known: Collection[str]) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=mark, skipinitialspace=True, strict=True)
     lines: list[tuple[int, list[str]]] = []
     try:
         for cells in reader:
@@ -86,5 +86,7 @@ def _below_headings(path: Path, text: str, mark: str, known: Collection[str]) ->
                 lines.append((reader.line_num, [_ESCAPED_FORMULA.sub("", cell.strip()) for cell in cells]))
     except csv.Error:
         if lines:
-            raise InputError(f"{path}, line {reader.line_num}: a quote is never closed; close it") from None
+            raise InputError(
+                f"{path}, line {lines[-1][0] + 1}: a quote is misplaced or never closed; mend it"
+            ) from None
     return lines
