@@ -14,7 +14,7 @@ from coronaria.models.card import Card
 from coronaria.models.model import Model, ModelFolder, open_folder
 from coronaria.training.folds import cross_validate
 from coronaria.training.job import Budget, Job
-from coronaria.training.recipes import FIRST_TARGETS, RECIPES
+from coronaria.training.recipes import EXTRAS, FIRST_TARGETS, RECIPES
 from coronaria.training.workplace import claimed, fingerprint, is_finished
 
 SIZE_STEP = 32
@@ -91,4 +91,4 @@ def _check_call(recipe: str, minutes: float | None, size: int | None, unlabelled
         raise UsageError(f"--size {size}: give a multiple of {SIZE_STEP} from {SIZES[0]} to {SIZES[-1]}")
     if unlabelled and "pseudo" not in recipe:
         raise UsageError(f"--unlabelled: recipe {recipe} cannot use it; take pseudo-label or yolo-pseudo")
-    require_extra("train", "timm")
+    require_extra(*EXTRAS.get(recipe, ("train", "timm")))

@@ -17,7 +17,8 @@ from coronaria.training.bank import Bank, Teacher
 from coronaria.training.curves import write_curves
 from coronaria.training.device import DEVICE, mixed_precision
 from coronaria.training.export import export_network
-from coronaria.training.job import Job
+from coronaria.training.job import Budget, Job
+from coronaria.training.loop import History
 from coronaria.training.networks import Probabilities
 from coronaria.training.scores import card_scores, predict_samples
 from coronaria.training.segmenter import Plan, train_segmenter
@@ -57,7 +58,8 @@ def fill_bank(job: Job, start: Start, samples: Sequence[Sample]) -> Bank:
     bank = Bank([samples[index] for index in kept], start.spec)
     unlabelled = [name for name in start.inherited if any(name not in each.targets for each in bank.samples)]
     if unlabelled:
-        pupils = [index for index, each in enumerate(bank.samples) if each.targets]
+        # A picture that is only labelled as a whole, such as "no angiogram", is nothing to learn maps from.
+        pupils = [index for index, each in enumerate(bank.samples) if each.targets or not each.picture_labels]
         bank.teach(teacher_of(start.network, start.spec, unlabelled), pupils)
     return bank
 
@@ -78,19 +80,29 @@ def teacher_of(network: nn.Module, spec: Network, targets: Sequence[str]) -> Tea
 def train_and_export(
     job: Job, start: Start, plan: Plan, bank: Bank, *, free_axes: Sequence[int] = ()
 ) -> None:
-    if start.inherited:
+    train_stage(job, start, plan, bank, job.budget.share(TRAINING_SHARE, reserve_s=EXPORT_S))
+    export_start(job, start, bank, free_axes=free_axes)
+
+
+def train_stage(job: Job, start: Start, plan: Plan, bank: Bank, budget: Budget, name: str = "") -> History:
+    """Train in place and write the curves; `name` tells the stages of one network apart."""
+    if job.start:
         rate = FINE_TUNING_RATE * plan.optimiser.learning_rate
         plan = replace(plan, optimiser=replace(plan.optimiser, learning_rate=rate, freeze_norms=True))
     history = train_segmenter(
         start.network,
         bank,
         plan,
-        budget=job.budget.share(TRAINING_SHARE, reserve_s=EXPORT_S),
-        checkpoint=job.checkpoint(start.spec.name),
+        budget=budget,
+        checkpoint=job.checkpoint(name or start.spec.name),
         seed=job.seed,
         validation=[each for each in job.samples("val") if each.targets],
     )
-    write_curves(job.out, start.spec.name, history, plan.batch_size)
+    write_curves(job.out, name or start.spec.name, history, plan.batch_size)
+    return history
+
+
+def export_start(job: Job, start: Start, bank: Bank, *, free_axes: Sequence[int] = ()) -> None:
     chosen = torch.linspace(0, len(bank) - 1, CALIBRATION_PICTURES).long().unique()
     examples = [{"image": bank.batch(index[None]).images} for index in chosen]
     export_network(start.network, start.spec, job.out, examples, free_axes=free_axes)

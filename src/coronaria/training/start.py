@@ -27,7 +27,7 @@ class Start:
 
 def begin(job: Job, spec: Network) -> Start:
     """Build `spec` for the job's targets, size and encoder, or go on from the job's model."""
-    if not job.targets:
+    if not job.targets and not (job.start and job.unlabelled):
         raise UsageError("this recipe learns outlines, and the data has none; give masks or polygons")
     torch.manual_seed(job.seed)
     if isinstance(job.start, Path):

@@ -13,5 +13,7 @@ RECIPES: dict[str, Modality] = {
     "ct": "ct",
     "ct-nnunet": "ct",
 }
+EXTRAS = {"yolo-pseudo": ("yolo", "ultralytics"), "ct-nnunet": ("nnunet", "nnunetv2")}
+"""The extra, and a module of it, for recipes that need more than `train`."""
 FIRST_TARGETS: dict[Modality, str] = {"angio": "vessel", "oct": "lumen", "ct": "lumen"}
 """What masks of one unnamed class label."""

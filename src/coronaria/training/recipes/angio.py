@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
+
 from coronaria.datasets.angio_simulated import impostor_set, phantom_set
+from coronaria.datasets.classes import NAMED_SEGMENTS, STENOSIS, VESSEL
 from coronaria.datasets.samples import Sample
-from coronaria.models.card import Category, Network, Target
-from coronaria.results.segments import SEGMENTS, STENOSIS_CATEGORY_ID
+from coronaria.models.card import Network
 from coronaria.training.angio_augmentation import augment_angiograms
 from coronaria.training.job import Job
 from coronaria.training.loop import Optimiser
@@ -19,11 +21,7 @@ NETWORK = Network(
     architecture="lean",
     settings={"encoder": "resnet18.a1_in1k", "drop_path": 0.05},
     size=(512, 512),
-    targets=(
-        Target(name="vessel"),
-        Target(name="segments", classes=tuple(Category(each.id, each.name) for each in SEGMENTS)),
-        Target(name="stenosis", category_id=STENOSIS_CATEGORY_ID, min_area_fraction=2e-4),
-    ),
+    targets=(VESSEL, NAMED_SEGMENTS, msgspec.structs.replace(STENOSIS, min_area_fraction=2e-4)),
 )
 PLAN = Plan(augment=augment_angiograms, optimiser=Optimiser(learning_rate=1.2e-3, encoder_rate=0.6))
 TRANSFORMER_RATE = 0.06
