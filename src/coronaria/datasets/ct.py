@@ -23,7 +23,7 @@ TARGETS = tuple(
     Target(name=name, min_area_fraction=SMALLEST_CLUSTER) for name in ("lumen", "stenosis", "plaque")
 )
 VIEWS = 4
-PATIENTS: dict[Split, int] = {"train": 150, "val": 8, "test": 16}
+PATIENTS: dict[Split, int] = {"train": 60, "val": 4, "test": 16}
 TERMS = (
     "Trees: Wang et al., Med Image Anal 102999 (2023), model-labelled by AVDNet, for follow-up research."
     " Chest: TotalSegmentator's test files, Apache-2.0."
@@ -92,6 +92,7 @@ def simulated_set(anatomy: Anatomy, patients: dict[Split, int]) -> LabelledSet:
         targets=TARGETS,
         labels="a simulation",
         terms=TERMS,
+        public=True,
     )
 
 
