@@ -49,7 +49,7 @@ def phantom_set(count: int, backgrounds: Sequence[Callable[[], Array]] = ()) -> 
 
 def impostor_set(count: int, others: Sequence[Callable[[], Array]] = ()) -> LabelledSet:
     """`count` simulated pictures that are no coronary angiograms, and any `others` of that kind."""
-    readers = [*(partial(impostor, FIRST_SEED + index) for index in range(count)), *others]
+    readers: list[Callable[[], Array]] = [partial(impostor, FIRST_SEED + index) for index in range(count)]
     samples = (
         Sample(
             name=f"impostor {index}",
@@ -60,6 +60,6 @@ def impostor_set(count: int, others: Sequence[Callable[[], Array]] = ()) -> Labe
             split="train",
             picture_labels={"coronary": 0},
         )
-        for index, read in enumerate(readers)
+        for index, read in enumerate([*readers, *others])
     )
     return LabelledSet(name="other pictures", samples=(*samples,), targets=(), labels=SIMULATED, terms=TERMS)

@@ -9,9 +9,12 @@ from coronaria.training.loop import History
 
 
 def write_curves(out: Path, name: str, history: History, batch_size: int) -> None:
-    curves = {"Training loss": history.loss, "Validation score, before averaging": history.validation}
+    curves = {
+        "Training loss": dict(history.loss),
+        "Validation score, before averaging": dict(history.validation),
+    }
     sections = [
-        Section(title, chart([Series(*zip(*points, strict=True))], x_label="step", y_label=""))
+        Section(title, chart([Series(list(points), list(points.values()))], x_label="step", y_label=""))
         for title, points in curves.items()
         if points
     ]

@@ -49,7 +49,8 @@ def train(
         raise UsageError(
             f"--from {start}: a model for {earlier.card.modality}, but {recipe} is for {modality}"
         )
-    others = [Path(each) for each in (unlabelled, classes, getattr(earlier, "path", earlier)) if each]
+    weights = earlier.path if isinstance(earlier, ModelFolder) else earlier
+    others = [Path(each) for each in (unlabelled, classes, weights) if each]
     command = fingerprint([*paths, *others], (recipe, size, encoder, folds, seed, minutes), out)
     if is_finished(out, command):
         say(f"{out} already holds this model.")
