@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
+
 from coronaria.errors import UsageError
 from coronaria.files import write_whole
 
@@ -40,6 +42,9 @@ class OutFolder:
             self._written.add(digest)
         write_whole(self.path / name, data)
         return self.path / name
+
+    def write_record(self, name: str, record: msgspec.Struct) -> Path:
+        return self.write(name, msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
 
 
 def _digest(content: bytes) -> str:

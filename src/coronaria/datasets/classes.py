@@ -9,6 +9,7 @@ from coronaria.datasets.folder import read_text
 from coronaria.errors import InputError
 from coronaria.models.card import Category, Target
 from coronaria.results.segments import SEGMENTS, STENOSIS_CATEGORY_ID
+from coronaria.scans.spreadsheet import column_key, read_table
 
 VESSEL = Target(name="vessel")
 NAMED_SEGMENTS = Target(name="segments", classes=tuple(Category(each.id, each.name) for each in SEGMENTS))
@@ -101,6 +102,16 @@ def read_yaml(path: Path) -> Any:
 
 
 def _read_classes(path: Path) -> Mapping[str, str]:
+    if path.suffix.lower() in (".csv", ".tsv"):
+        rows = [
+            {column_key(heading): cell for heading, cell in row.items()}
+            for row in read_table(path, ["target"])
+        ]
+        if not all(len(row) == 2 and row["target"] for row in rows):
+            raise InputError(
+                f"{path}: give two columns, class and target, and a target or 'ignore' in each row"
+            )
+        return {name: row["target"] for row in rows for heading, name in row.items() if heading != "target"}
     mapping = read_yaml(path)
     if isinstance(mapping, dict) and all(isinstance(meant, str) for meant in mapping.values()):
         return {name: "" if meant == "null" else meant for name, meant in mapping.items()}

@@ -23,16 +23,16 @@ class CocoFile:
             "contributor": "coronaria",
             "version": __version__,
         }
-        self._images: list[dict[str, Any]] = []
+        self.images: list[dict[str, Any]] = []
         self._annotations: list[msgspec.Raw] = []
 
     def add(
         self, file_name: str, shape: Sequence[int], annotations: Iterable[Annotation], **more: Any
     ) -> None:
         """`more` goes into the image's entry, but for what is None."""
-        image_id = len(self._images) + 1
+        image_id = len(self.images) + 1
         entry = {"id": image_id, "file_name": file_name, "width": shape[1], "height": shape[0], **more}
-        self._images.append({key: value for key, value in entry.items() if value is not None})
+        self.images.append({key: value for key, value in entry.items() if value is not None})
         for annotation in annotations:
             encoded = {
                 "id": len(self._annotations) + 1,
@@ -47,7 +47,7 @@ class CocoFile:
             self._annotations.append(msgspec.Raw(msgspec.json.encode(encoded)))
 
     def content(self) -> bytes:
-        parts = {"images": self._images, "annotations": self._annotations, "categories": self._categories}
+        parts = {"images": self.images, "annotations": self._annotations, "categories": self._categories}
         return msgspec.json.encode({"info": self._info, **parts}) + b"\n"
 
 

@@ -93,6 +93,9 @@ class Folder:
     def parts(self, path: Path) -> tuple[str, ...]:
         return path.parts[len(self.root.parts) :]
 
+    def in_image_folder(self, path: Path) -> bool:
+        return any(map(IMAGE_FOLDER.fullmatch, self.parts(path)[:-1]))
+
     def split(self, path: Path) -> Split | None:
         """Return the split that the nearest folder above a file names, the set's own folder included."""
         return next(filter(None, map(split_named, reversed((*self._above, *self.parts(path)[:-1])))), None)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
@@ -13,15 +12,21 @@ from coronaria.datasets.coco import read_coco
 from coronaria.datasets.dicom_seg import read_dicom_seg
 from coronaria.datasets.folder import Folder
 from coronaria.datasets.masks import read_masks
-from coronaria.datasets.patients import name_patients
+from coronaria.datasets.patients import listed_patients, name_patients
 from coronaria.datasets.published import as_published
+from coronaria.datasets.reviewed import is_reviewed_folder, read_reviewed
 from coronaria.datasets.samples import LabelledSet
 from coronaria.datasets.verdicts import read_verdicts
 from coronaria.datasets.yolo import read_yolo
 from coronaria.errors import InputError
 from coronaria.models.card import Target
+from coronaria.results.base import Modality
+
+FIRST_TARGETS: dict[Modality, str] = {"angio": "vessel", "oct": "lumen", "ct": "lumen"}
+"""What masks of one unnamed class label."""
 
 OWN_LAYOUTS = ("oct", "ct")
+"""Modules of this package whose `load` knows layouts of one modality, and gives None for any other."""
 
 
 def load_set(
@@ -30,17 +35,19 @@ def load_set(
     """Read the set in a folder. One-class masks label `first_target`; `known` are a model's own targets."""
     if not path.is_dir():
         raise InputError(f"{path}: not a folder; give the folder that holds the images and their labels")
-    for module in OWN_LAYOUTS:
-        if find_spec(f"{__package__}.{module}") and (
-            own := import_module(f"{__package__}.{module}").load(path)
-        ):
+    is_wall = first_target == FIRST_TARGETS["oct"]
+    if is_reviewed_folder(path):
+        return read_reviewed(path, None if is_wall else "angio")
+    for module in OWN_LAYOUTS if is_wall else ():
+        if own := import_module(f"{__package__}.{module}").load(path):
             return cast(LabelledSet, own)
     folder, vocabulary = Folder(path), Vocabulary(first_target, classes, known)
     for read in (read_cadica, read_coco, read_yolo, read_dicom_seg, read_masks, read_verdicts):
         if (found := read(folder, vocabulary)) and found.samples:
             if not found.targets and not found.samples[0].picture_labels:
                 raise InputError(f"{path}: its label files hold no label; check the export and --classes")
-            return as_published(replace(found, samples=name_patients(found.samples)))
+            samples = name_patients(listed_patients(path / "patients.csv", found.samples))
+            return as_published(replace(found, samples=samples))
     raise InputError(
         f"{path}: no labelled images found; give images/ beside masks/, labels/ (YOLO) or a COCO file"
     )

@@ -13,17 +13,14 @@ _MASK_SUFFIX = re.compile(rf"([-_. ]({_MASK_WORD}))+$")
 
 def without_masks(folder: Folder) -> list[Path]:
     """Return the files that neither their name nor their folder marks as masks."""
-    plain = [
-        path
-        for path in folder.images
-        if not _MASK_SUFFIX.search(folded(stem(path))) and not path.name.lower().endswith(".seg.nrrd")
-    ]
-    in_folders = [path for path in plain if any(map(IMAGE_FOLDER.fullmatch, folder.parts(path)[:-1]))]
-    return in_folders or [
-        path
-        for path in plain
-        if not any(_MASK_FOLDER.fullmatch(folded(part)) for part in folder.parts(path)[:-1])
-    ]
+
+    def is_mask(path: Path) -> bool:
+        in_masks = any(_MASK_FOLDER.fullmatch(folded(part)) for part in folder.parts(path)[:-1])
+        return bool(
+            in_masks or _MASK_SUFFIX.search(folded(stem(path))) or path.name.lower().endswith(".seg.nrrd")
+        )
+
+    return [path for path in folder.images if not is_mask(path)]
 
 
 def pair_masks(folder: Folder) -> dict[Path, list[tuple[Path, str]]]:
@@ -33,8 +30,10 @@ def pair_masks(folder: Folder) -> dict[Path, list[tuple[Path, str]]]:
         folders = (folded(part) for part in folder.parts(path)[:-1] if not IMAGE_FOLDER.fullmatch(part))
         return *folders, folded(stem(path))
 
+    plain = without_masks(folder)
     images = index_by(
-        without_masks(folder),
+        # Beside an images folder, any other holds the masks of a class.
+        [path for path in plain if folder.in_image_folder(path)] or plain,
         # nnU-Net ends an image's name, but not its mask's, with the channel.
         lambda path: (
             *key(path)[:-1],

@@ -5,13 +5,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from coronaria.datasets.folder import folded, split_named
+from coronaria.datasets.folder import folded, split_named, stem
 from coronaria.datasets.samples import Sample
+from coronaria.errors import InputError
 from coronaria.scans.dicom_file import read_header
 from coronaria.scans.header import text
 from coronaria.scans.kinds import kind_of
+from coronaria.scans.spreadsheet import SOURCE_COLUMNS, SUBJECT_COLUMNS, column_key, read_table
 
 FROM_DICOM = "dicom "
 """Starts a key that is a hash of the header's patient ID."""
@@ -39,6 +41,32 @@ def name_patients(samples: Sequence[Sample]) -> tuple[Sample, ...]:
         )
         for sample, name, patient in zip(samples, names, patients, strict=True)
     )
+
+
+def listed_patients(table: Path, samples: Sequence[Sample]) -> Sequence[Sample]:
+    """Take the patients from a table of files and patients, where there is one."""
+    rows = read_table(table, (*SOURCE_COLUMNS, *SUBJECT_COLUMNS, "image")) if table.is_file() else []
+    headings = {column_key(heading): heading for row in rows[:1] for heading in row}
+    file, patient = (
+        next((headings[key] for key in keys if key in headings), None)
+        for keys in ((*SOURCE_COLUMNS, "image"), SUBJECT_COLUMNS)
+    )
+    if file is None or patient is None:
+        return samples
+    listed: dict[tuple[str, ...], str] = {}
+    for row in (row for row in rows if row[patient]):
+        if listed.setdefault(PureWindowsPath(folded(row[file])).parts, row[patient]) != row[patient]:
+            raise InputError(f"{table}, line {row.line}: {row[file]} has a second patient; add its folder")
+
+    def look_up(sample: Sample) -> Sample:
+        path = sample.path or Path(sample.name)
+        spellings = (path, path.with_name(stem(path)), *path.parents)
+        for parts in (tuple(map(folded, each.parts)) for each in spellings):
+            if found := next(filter(None, (listed.get(parts[start:]) for start in range(len(parts)))), None):
+                return replace(sample, patient=found)
+        raise InputError(f"{sample.where}: {table} gives it no patient; add a row for it or for its folder")
+
+    return [look_up(sample) for sample in samples]
 
 
 def _from_header(path: Path | None) -> str | None:

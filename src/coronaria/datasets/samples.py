@@ -11,7 +11,8 @@ from coronaria.models.card import Target
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
-MODEL_LABELLED = "model-labelled"
+MODEL_LABELLED, SIMULATED = "model-labelled", "simulation"
+"""In a set's `labels`, when no person drew them."""
 
 UNKNOWN = 255
 """In a label picture: nobody has said what this pixel is, so no loss or score counts it."""

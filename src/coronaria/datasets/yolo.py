@@ -43,9 +43,7 @@ def read_yolo(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     index_by(files, key)
     places = {image.parent for image in files}
     among_images = (
-        image
-        for image in folder.images
-        if image.parent in places or any(map(IMAGE_FOLDER.fullmatch, folder.parts(image)[:-1]))
+        image for image in folder.images if image.parent in places or folder.in_image_folder(image)
     )
     refuse_unlabelled(
         (each for each in among_images if each not in files), "add its .txt file, empty if it is normal"

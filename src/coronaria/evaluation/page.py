@@ -41,6 +41,23 @@ def evaluation_page(evaluation: Evaluation, compared: Mapping[str, Pairs], furth
     )
 
 
+def evaluation_lines(evaluation: Evaluation) -> Iterator[str]:
+    """Yield the same scores for the terminal."""
+    yield f"{evaluation.dataset}, split {evaluation.split}: {blocks.counted(evaluation.images, 'image')}"
+    yield from (f"  {note}" for note in evaluation.notes)
+    by_target = {
+        f"{name}, {blocks.counted(len(target.images), 'image')}": {
+            SCORE_NAMES[key]: estimate for key, estimate in target.scores.items()
+        }
+        for name, target in evaluation.targets.items()
+    }
+    for title, estimates in (by_target | evaluation.further).items():
+        yield title
+        yield from (
+            f"  {name:<{max(map(len, estimates))}}  {each.text()}" for name, each in estimates.items()
+        )
+
+
 def estimates_table(estimates: Mapping[str, Estimate]) -> Markup:
     rows = ((name, estimate.text(), estimate.n) for name, estimate in estimates.items())
     return blocks.table(("Score", "Value (95 % interval)", "n"), rows)

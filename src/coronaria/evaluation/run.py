@@ -8,11 +8,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import msgspec
-
 from coronaria import __version__
 from coronaria.datasets.checks import prepare_sets
-from coronaria.datasets.load import load_set
+from coronaria.datasets.load import FIRST_TARGETS, load_set
 from coronaria.datasets.samples import MODEL_LABELLED, SPLITS, LabelledSet, Sample
 from coronaria.errors import InputError, UsageError
 from coronaria.evaluation.classifier import classify_samples
@@ -65,7 +63,7 @@ def evaluate(
     model = model if isinstance(model, Model) else load_model(model)
     if folder := OutFolder(Path(out)) if out else None:
         folder.check([JSON_NAME, PAGE_NAME])
-    first_target = "vessel" if model.folders[0].card.modality == "angio" else "lumen"
+    first_target = FIRST_TARGETS[model.folders[0].card.modality]
     whole = load_set(
         Path(dataset),
         first_target=first_target,
@@ -110,7 +108,7 @@ def evaluate(
         notes=(*labelled.notes, *_cautions(labelled, split, model)),
     )
     if folder:
-        folder.write(JSON_NAME, msgspec.json.format(msgspec.json.encode(evaluation), indent=1) + b"\n")
+        folder.write_record(JSON_NAME, evaluation)
         folder.write(PAGE_NAME, evaluation_page(evaluation, seen.compared, sections))
     return evaluation
 

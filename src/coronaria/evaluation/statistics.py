@@ -25,8 +25,8 @@ class Estimate(Record, frozen=True):
         if self.value is None:
             return "undefined"
         known = self.low is not None and self.high is not None
-        return f"{self.value:.{digits}f}" + (
-            f" ({self.low:.{digits}f} to {self.high:.{digits}f})" if known else ""
+        return f"{self.value:z.{digits}f}" + (
+            f" ({self.low:z.{digits}f} to {self.high:z.{digits}f})" if known else ""
         )
 
 
@@ -137,24 +137,24 @@ def bland_altman(a: ArrayLike, b: ArrayLike) -> BlandAltman:
     )
 
 
-def icc(a: ArrayLike, b: ArrayLike) -> Estimate:
+def icc(*readers: ArrayLike) -> Estimate:
     """ICC(2,1): absolute agreement of single reads, with the interval of McGraw and Wong (1996)."""
-    reads = np.column_stack([a, b]).astype(float)
-    n = len(reads)
+    reads = np.column_stack(readers).astype(float)
+    n, k = reads.shape
     if n < 3 or not np.ptp(reads):
         return Estimate(None, n=n)
-    differences = reads[:, 0] - reads[:, 1]
-    if not differences.any():
+    if not np.ptp(reads, axis=1).any():
         return Estimate(1.0, n=n)
-    cases = 2 * reads.mean(axis=1).var(ddof=1)
-    readers, error = n * differences.mean() ** 2 / 2, differences.var(ddof=1) / 2
+    cases, raters = k * reads.mean(axis=1).var(ddof=1), n * reads.mean(axis=0).var(ddof=1)
+    residuals = reads - reads.mean(axis=1, keepdims=True) - reads.mean(axis=0) + reads.mean()
+    error = np.square(residuals).sum() / ((n - 1) * (k - 1))
     with np.errstate(invalid="ignore", divide="ignore"):
-        value = (cases - error) / (cases + error + 2 * (readers - error) / n)
-        weight = 2 * value / (n * (1 - value))
-        parts = weight * readers, (1 + weight * (n - 1)) * error
-        freedom = sum(parts) ** 2 / (parts[0] ** 2 + parts[1] ** 2 / (n - 1))
+        value = (cases - error) / (cases + (k - 1) * error + k * (raters - error) / n)
+        weight = k * value / (n * (1 - value))
+        parts = weight * raters, (1 + weight * (n - 1)) * error
+        freedom = (k - 1) * sum(parts) ** 2 / (parts[0] ** 2 + parts[1] ** 2 / (n - 1))
         below, above = stats.f.ppf(0.975, n - 1, freedom), stats.f.ppf(0.975, freedom, n - 1)
-        noise = 2 * readers + (n - 2) * error
+        noise = k * raters + (k * n - k - n) * error
         low = n * (cases - below * error) / (below * noise + n * cases)
         high = n * (above * cases - error) / (noise + n * above * cases)
     return _estimate(value, low, high, n)
