@@ -10,7 +10,6 @@ from coronaria.angio.courses import find_courses
 from coronaria.angio.frames import Run
 from coronaria.angio.given_mask import GivenMask, without_catheter
 from coronaria.arrays import BoolArray
-from coronaria.errors import InputError
 from coronaria.models.model import Model
 from coronaria.models.prediction import Prediction
 from coronaria.results.angio import AngioMarks
@@ -53,8 +52,6 @@ class _Look:
 def detect(scan: Scan, model: Model, options: Options) -> Marks:
     """Choose the frame, unless the user has, and trace its arteries."""
     count = len(scan.frames)
-    if options.frame is not None and not 1 <= options.frame <= count:
-        raise InputError(f"{scan.source}: there is no frame {options.frame}; choose one from 1 to {count}")
     given = GivenMask.read(options.mask, count) if options.mask else None
     run = Run.of(scan, inverted=False) if count > 1 else None
     look = _look(scan, model, options.frame or _candidates(run, given)[0])

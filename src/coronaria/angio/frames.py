@@ -7,15 +7,19 @@ import cv2
 import numpy as np
 
 from coronaria.angio.canvas import brightness, resized
-from coronaria.arrays import FloatArray
+from coronaria.arrays import Array, BoolArray, FloatArray
 from coronaria.errors import InputError
 from coronaria.scans.scan import Scan
 
 SMALL_PX = 171
-WIDEST_VESSEL_PX = 9
+WIDEST_VESSEL_PX = 11
+BACKGROUND_SHARE = 0.35
+"""Ridges fainter than this share of the run's strongest are lung, bone and noise."""
+EMPTY = 0.5
+"""A run in which no frame falls under this share of the fullest is full from start to end."""
 FILLED = 0.85
 """A frame with this share of the fullest frame's contrast is a candidate."""
-STILLNESS_WEIGHT, SPREAD_WEIGHT, SHARPNESS_WEIGHT = 0.12, 1.0, 0.4
+STILLNESS_WEIGHT, SPREAD_WEIGHT, SHARPNESS_WEIGHT = 0.12, 0.6, 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +46,12 @@ class Run:
         if len(faults) == len(ridges):
             raise faults[0]
         sound = np.setdiff1d(np.arange(len(ridges)), list(faults))
-        amount, spread, sharpness, motion = _describe(ridges[sound])
+        # What is there in nearly every frame is bone, the catheter or the field's edge, unless the run
+        # is full throughout.
+        for steady in (True, False):
+            amount, spread, sharpness, motion = _describe(ridges[sound], without_steady=steady)
+            if len(sound) > 3 and amount.min() < EMPTY * amount.max():
+                break
         share = amount / max(amount.max(), 1e-9)
         merit = np.full(len(ridges), -np.inf)
         full = share >= FILLED * share.max()
@@ -78,17 +87,16 @@ def _ridges(grey: FloatArray) -> FloatArray:
     return np.asarray(np.minimum(dark * 400, 255))
 
 
-def _describe(ridges: FloatArray) -> FloatArray:
+def _describe(ridges: Array, *, without_steady: bool) -> FloatArray:
     """Return each frame's amount of vessel, its spread, its sharpness and its motion."""
-    # What is there in nearly every frame is bone, the catheter or the field's edge.
     sampled = np.sort(ridges[:: len(ridges) // 24 + 1], axis=0)
-    steady = sampled[len(sampled) // 6].astype(np.float32) * (len(ridges) > 3)
-    floor = 3 * float(np.median(ridges[:, ::4, ::4])) + 4
+    steady = sampled[len(sampled) // 6].astype(np.float32) * without_steady
+    floor = BACKGROUND_SHARE * float(np.quantile(sampled[:, ::2, ::2] - steady[::2, ::2], 0.997)) + 2
     rows, earlier = [], None
     for frame in ridges:
-        fresh = np.maximum(frame - steady - np.float32(floor / 2), 0)
-        # Thin distal branches count as much as a cloud of contrast in the aorta.
-        vessel = fresh * fresh / (fresh * fresh + np.float32(floor * floor))
+        fresh = np.maximum(frame - steady - np.float32(floor), 0)
+        # Capped, so that one dense cloud in the aorta does not outweigh the branches.
+        vessel = np.minimum(fresh, np.float32(2 * floor))
         moments = cv2.moments(vessel)
         amount = moments["m00"] + 1e-9
         change = np.nan if earlier is None else cv2.norm(vessel, earlier, cv2.NORM_L1) / amount
@@ -101,5 +109,5 @@ def _describe(ridges: FloatArray) -> FloatArray:
     return table
 
 
-def _relative(values: FloatArray, among: np.ndarray) -> FloatArray:
+def _relative(values: FloatArray, among: BoolArray) -> FloatArray:
     return np.asarray(np.clip(values / (np.median(values[among]) + 1e-9) - 1, -0.5, 0.5))

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from coronaria.angio.appraisal import score
+from coronaria.angio.appraisal import describe, score
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.neighbours import Neighbours
 from coronaria.angio.profiles import Fit, fit_courses
 from coronaria.angio.stumps import is_stump
 from coronaria.angio.tracing import trace_between
+from coronaria.lumen.board import TOO_SMALL
 from coronaria.lumen.calibrate import corrected_calibration
 from coronaria.lumen.edits import find_vessel
 from coronaria.lumen.path import point_labels
 from coronaria.lumen.profile import Profile
-from coronaria.lumen.reading import TOO_SMALL, Reading, read_vessels
+from coronaria.lumen.reading import Reading, read_vessels
 from coronaria.lumen.reference import tapering
 from coronaria.results.angio import AngioFindings, AngioMarks
 from coronaria.results.calibration import Calibration
@@ -60,13 +61,13 @@ def measure(scan: Scan, marks: Marks) -> Result:
     profiles += _clicked_vessels(canvas, angio.frame, profiles, marks.corrections)
     neighbours = Neighbours(scan, angio, canvas)
 
-    def appraise(lesion: Lesion, _: Profile) -> Lesion | str | None:
+    def appraise(lesion: Lesion, profile: Profile) -> Lesion | str | None:
         if lesion.vessel is None or lesion.vessel >= len(fits):
             return None
         fit, reference = fits[lesion.vessel], lesion.reference_diameter_px / canvas.unit_px
         if neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
             return NOT_HELD
-        return structs.replace(lesion, score=score(lesion, fit))
+        return structs.replace(lesion, score=score(describe(lesion, fit, profile, smallest)))
 
     reading = read_vessels(
         profiles,

@@ -15,6 +15,7 @@ from coronaria.results.angio import Course
 from coronaria.results.findings import Stretch
 
 VESSEL_END, UNCLEAR = "end of the vessel", "edges unclear"
+FLANK_REACH_PX = 6
 OWN_MARGIN_PX = 2.5
 """Mask this far beyond a vessel's own radius belongs to another."""
 
@@ -80,12 +81,16 @@ def cut_sections(
     canvas: Canvas, points: FloatArray, radius: FloatArray, plain: BoolArray, taken: FloatArray | None = None
 ) -> Sections:
     """`taken` is 1 where any vessel lies."""
+    radius = without_notches(radius)
     offsets = section_offsets(radius)
     places = points[:, None] + normals(points)[:, None] * offsets[..., None]
     usable = np.clip(sample(canvas.margin_px, places) - 1.5, 0, 1)
     if taken is not None:
         usable *= 1 - sample(taken, places) * (np.abs(offsets) > radius[:, None] + OWN_MARGIN_PX)
     values = straighten(canvas.attenuation, points, offsets)
-    return Sections(
-        values=values, offsets=offsets, usable=usable, radius_px=radius, plain=plain.astype(float)
-    )
+    return Sections(values=values, offsets=offsets, usable=usable, radius_px=radius, plain=plain)
+
+
+def without_notches(radius: FloatArray) -> FloatArray:
+    """A mask's radius dips wherever its skeleton passes the crotch of a fork."""
+    return np.asarray(cv2.morphologyEx(radius[:, None], cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))).ravel()

@@ -48,8 +48,8 @@ class Sections:
     """From 0 to 1; another vessel beside this one is no background."""
     radius_px: FloatArray
     """A first guess."""
-    plain: FloatArray
-    """For each row, 1 where it shows this vessel alone, else 0."""
+    plain: BoolArray
+    """The rows that show this vessel alone."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

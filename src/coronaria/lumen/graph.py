@@ -104,6 +104,24 @@ def prune(graph: Graph) -> None:
         graph.dissolve()
 
 
+def merge_junctions(graph: Graph) -> None:
+    """Thinning parts a crossing into two junctions that touch; make each such pair one node."""
+    merged: set[int] = set()
+    for link in sorted(graph.links(), key=lambda link: len(link.points)):
+        nodes = {link.start, link.end}
+        touching = len(link.points) < 1.3 * (link.radius_px[0] + link.radius_px[-1]) + 3
+        junctions = len(nodes) == 2 and all(len(graph.exits[node]) > 2 for node in nodes)
+        if link in graph and touching and junctions and not link.bridge and not nodes & merged:
+            merged |= nodes
+            graph.remove(link)
+            while graph.exits[link.end]:
+                moved = graph.exits[link.end][0]
+                graph.remove(moved)
+                graph.add(
+                    replace(moved, start=link.start, end=link.start if moved.end == link.end else moved.end)
+                )
+
+
 def bridge(graph: Graph, max_gap_px: float) -> None:
     """Join each sizeable loose end to one that faces it, or else to the vessel that it points at."""
     ends = [link for link in graph.loose() if len(link.points) >= 6]

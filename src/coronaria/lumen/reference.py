@@ -42,7 +42,7 @@ def tapering(profile: Profile) -> FloatArray:
     fall = np.full(len(knots) - 1, TAPER_PER_DIAMETER * spacing / typical)
     variance = np.full(len(knots) - 1, DRIFT_PER_DIAMETER**2 * spacing / typical)
     for fork in profile.forks:
-        gap = min(knot[fork], len(fall) - 1)
+        gap = min(int(along[fork] / spacing), len(fall) - 1)
         fall[gap] += FORK_STEP
         variance[gap] += FORK_SPREAD**2
     steps = np.diff(np.eye(len(knots)), axis=0)

@@ -7,12 +7,14 @@ from itertools import count
 import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
-from coronaria.lumen.graph import Graph, bridge, calibre, heading, prune
+from coronaria.lumen.graph import Graph, bridge, calibre, heading, merge_junctions, prune
 from coronaria.lumen.path import arc_length, nearest, resample, runs, smooth
 from coronaria.lumen.skeleton import Link, skeleton_links
 from coronaria.results.base import Point
 
 MIN_POINTS = 8
+LONGEST_NECK = 70
+"""A thin link of more points is a small vessel, and no lesion in a large one."""
 STRAIGHT_ON = 0.75
 """The cosine of the largest turn that a vessel makes where it crosses another."""
 
@@ -44,6 +46,7 @@ def trace_tree(mask: BoolArray, *, root_px: Point | None = None, max_gap_px: flo
     prune(graph)
     if max_gap_px:
         bridge(graph, max_gap_px)
+    merge_junctions(graph)
     walks = _Walker(graph, root_px).walk_all()
     kept = {}
     for number, walk in enumerate(walks):
@@ -72,6 +75,7 @@ class _Walker:
         self.graph, self.root_px = graph, root_px
         self.unused = dict.fromkeys(graph.links())
         self.calibres = {link: calibre(self._beyond(link)) for link in self.unused}
+        self.headings = {link: heading(link) for link in self.unused}
         self.visited: set[int] = set()
         self.waiting: list[tuple[float, int, Link, int | None]] = []
         self.order = count()
@@ -109,8 +113,8 @@ class _Walker:
             del self.unused[link], self.unused[self.graph.twin(link)]
             walk.links.append(link)
             node = link.end
-            link = self._way_on(walk.links)
-            if node not in self.visited:
+            link = self._way_on(link)
+            if node not in self.visited and link is not None:
                 self._pass(node, link, number)
             walk.free_end = len(self.graph.exits[node]) == 1
         return walk
@@ -123,59 +127,48 @@ class _Walker:
                 self._wait(side, number, last=self._crosses(side, taken))
 
     def _crosses(self, side: Link, taken: Link | None) -> bool:
-        """Whether a like arm leaves the other way, here or at a junction just beside."""
-        arms = list(self.graph.exits[side.start])
-        for link in self.graph.exits[side.start]:
-            if link is not side and _within_junction(link):
-                arms += self.graph.exits[link.end]
+        """Whether a like arm leaves the other way."""
         return any(
             arm is not taken
-            and not _within_junction(arm)
-            and heading(arm) @ heading(side) < -STRAIGHT_ON
-            and 0.65 < self.calibres[arm] / self.calibres[side] < 1.55
-            and (taken is None or abs(heading(arm) @ heading(taken)) < 0.9)
             and arm in self.unused
-            for arm in arms
+            and self.headings[arm] @ self.headings[side] < -STRAIGHT_ON
+            and 0.65 < self.calibres[arm] / self.calibres[side] < 1.55
+            for arm in self.graph.exits[side.start]
         )
 
     def _beyond(self, link: Link) -> Link:
-        """A bridge, or a link between two junctions that touch, says nothing: take the widest after it."""
+        """A bridge has no width of its own, so the widest link after it stands in."""
         onward = [each for each in self.graph.exits[link.end] if each is not self.graph.twin(link)]
-        return max(onward, key=calibre) if onward and (link.bridge or _within_junction(link)) else link
+        return max(onward, key=calibre) if onward and link.bridge else link
 
-    def _way_on(self, links: list[Link]) -> Link | None:
-        node = links[-1].end
+    def _way_on(self, arrived: Link) -> Link | None:
+        node, back = arrived.end, self.graph.twin(arrived)
         exits = [link for link in self.graph.exits[node] if link in self.unused]
         if len(self.graph.exits[node]) == 2 or not exits:
             return exits[0] if exits else None
-        back = next((link for link in links[::-1] if not _within_junction(link)), links[-1])
-        back = self.graph.twin(back)
-        forward, width = -heading(back), self.calibres[back]
 
         def merit(link: Link) -> float:
-            arms = [link]
-            if _within_junction(link):
-                arms = [arm for arm in self.graph.exits[link.end] if arm is not self.graph.twin(link)] or arms
-            return max(
-                heading(arm) @ forward
-                - 1.5 * abs(np.log(self.calibres[arm] / width))
-                - 0.8 * (len(self.graph.exits[arm.end]) == 1 and len(arm.points) < 6 * width)
-                for arm in arms
-            )
+            straightness = -float(self.headings[link] @ self.headings[back])
+            change = abs(np.log(self.calibres[link] / self.calibres[back]))
+            stub = len(self.graph.exits[link.end]) == 1 and len(link.points) < 6 * self.calibres[back]
+            return float(straightness - 1.5 * change - 0.8 * stub)
 
         best = max(exits, key=merit)
-        # At a junction that another vessel has passed, only a crossing goes on.
-        return best if node not in self.visited or merit(best) > STRAIGHT_ON - 0.5 else None
-
-
-def _within_junction(link: Link) -> bool:
-    return not link.bridge and bool(len(link.points) < link.radius_px[0] + link.radius_px[-1] + 2)
+        # At a junction that another vessel has passed, only a crossing goes on. Nor does a vessel's tip
+        # turn into a much wider one that it happens to touch.
+        touches = self.calibres[best] > 1.5 * self.calibres[back] and len(arrived.points) > LONGEST_NECK
+        return best if (node not in self.visited and not touches) or merit(best) > STRAIGHT_ON - 0.5 else None
 
 
 def _branch(walk: _Walk, parent: int | None, origins: list[FloatArray]) -> Branch:
-    raw = np.vstack([walk.links[0].points[:1], *(link.points[1:] for link in walk.links)])
-    radius = np.concatenate([walk.links[0].radius_px[:1], *(link.radius_px[1:] for link in walk.links)])
-    gap = np.concatenate([[False], *(np.full(len(link.points) - 1, link.bridge) for link in walk.links)])
+    # Two links may end a few pixels apart, at junctions that were merged.
+    corners = np.vstack([link.points for link in walk.links])
+    raw, along = resample(corners), arc_length(corners)
+    wanted = np.linspace(0, along[-1], len(raw))
+    radius = np.interp(wanted, along, np.concatenate([link.radius_px for link in walk.links]))
+    gap = np.interp(
+        wanted, along, np.concatenate([np.full(len(link.points), link.bridge) for link in walk.links])
+    )
     # A skeleton wobbles, and kinks at junctions, in proportion to the vessel's width.
     smoothed = smooth(raw, 1.5 + 0.6 * float(np.median(radius)))
     smoothed += smooth(raw - smoothed, 3 + 1.2 * float(np.median(radius)))
