@@ -8,7 +8,7 @@ import numpy as np
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.courses import find_courses
 from coronaria.angio.frames import Run
-from coronaria.angio.given_mask import GivenMask, without_catheter
+from coronaria.angio.given_mask import GivenMask, grown_to_fit, without_catheter
 from coronaria.arrays import BoolArray
 from coronaria.models.model import Model
 from coronaria.models.prediction import Prediction
@@ -67,7 +67,7 @@ def detect(scan: Scan, model: Model, options: Options) -> Marks:
     canvas = Canvas.of(scan, look.frame, inverted=look.prediction.inverted)
     vessel = look.vessel & canvas.field
     if given:
-        vessel = without_catheter(given.on(canvas, look.frame), vessel, canvas)
+        vessel = without_catheter(grown_to_fit(given.on(canvas, look.frame), canvas), vessel, canvas)
     reason = None
     if not given and look.coronary < MIN_CORONARY:
         reason, vessel = "the picture does not look like a coronary angiogram", np.zeros_like(vessel)

@@ -10,11 +10,13 @@ from coronaria.angio.canvas import Canvas
 from coronaria.angio.frames import Run
 from coronaria.arrays import BoolArray
 from coronaria.errors import InputError
-from coronaria.lumen.path import sample
+from coronaria.lumen.edges import half_maximum
+from coronaria.lumen.path import sample, smooth, straighten
 from coronaria.lumen.tree import trace_tree
 
 SHAPE_TOLERANCE = 0.02
 MIN_CATHETER_POINTS = 30
+WIDEST_RADIUS_PX = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +73,19 @@ def without_catheter(given: BoolArray, seen: BoolArray, canvas: Canvas) -> BoolA
             x, y = np.rint(branch.points[len(branch.points) // 2]).astype(int)
             kept &= (parts != parts[y, x]) | ~unseen
     return kept
+
+
+def grown_to_fit(given: BoolArray, canvas: Canvas) -> BoolArray:
+    """Widen a mask that is drawn inside the lumen, or as a centreline, since edges are sought near its own."""
+    offsets = np.arange(-WIDEST_RADIUS_PX, WIDEST_RADIUS_PX + 0.1, 0.5)
+    shortfalls = [np.zeros(1)]
+    for branch in trace_tree(given)[:3]:
+        left, right = half_maximum(
+            smooth(straighten(canvas.attenuation, branch.points, offsets), 3), offsets, 3
+        )
+        shortfalls.append((right - left) / 2 - branch.radius_px)
+    reach = round(float(np.median(np.concatenate(shortfalls))))
+    if reach < 1:
+        return given
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
+    return np.asarray(cv2.dilate(given.astype(np.uint8), disc) > 0)

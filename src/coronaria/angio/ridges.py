@@ -28,7 +28,7 @@ def follow_ridge(
         level, away = blurred(radius / 2), round(1.5 * radius) + 1
         heights.append(level - np.maximum(np.roll(level, away, axis=1), np.roll(level, -away, axis=1)))
     ridge, offsets = np.max(heights, axis=0)[:, 20:-20], offsets[20:-20]
-    cost = -ridge / max(float(np.quantile(ridge.max(axis=1), 0.7)), 1e-9)
+    cost = -ridge / max(float(np.quantile(ridge.max(axis=1), 0.9)), 1e-9)
     for row in pinned:
         cost[row, np.abs(offsets) > slack] = np.inf
     moves = np.arange(-2, 3)

@@ -7,14 +7,14 @@ from coronaria.angio.profiles import Fit, fit_courses
 from coronaria.angio.ridges import follow_ridge
 from coronaria.errors import InputError
 from coronaria.lumen.edges import half_maximum
-from coronaria.lumen.path import nearest, resample, smooth, straighten
+from coronaria.lumen.path import resample, smooth, straighten
 from coronaria.results.angio import Course
 from coronaria.results.base import Point
 
 MIN_LENGTH_PX = 4
 EXTENSION_PX = 32
 """Beyond each click, so that the reference has healthy vessel to rest on."""
-MIN_CONTRAST = 3
+MIN_CONTRAST = 3.5
 """The depth of a traced lumen, over the noise of its fit."""
 
 
@@ -46,9 +46,8 @@ def trace_between(canvas: Canvas, start_px: Point, end_px: Point, *, extend: boo
         main=blank,
     )
     (fit,) = fit_courses(canvas, [course], np.zeros(canvas.grey.shape, bool))
-    clicked = sorted(nearest(points, end)[0] for end in ends)
     contrast = fit.chords.attenuation * fit.chords.diameter / np.maximum(fit.chords.noise, 1e-4)
-    if np.quantile(contrast[max(clicked[0] - 10, 0) : clicked[1] + 11], 0.8) < MIN_CONTRAST:
+    if np.quantile(contrast, 0.6) < MIN_CONTRAST:
         raise InputError(
             "nothing dark runs between the two points; click on the vessel, or choose a filled frame"
         )

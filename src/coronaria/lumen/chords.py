@@ -121,8 +121,13 @@ def _restore(area: FloatArray, blur_px: float) -> FloatArray:
         power = smooth(detail * detail, scale)
         noise = NOISE_MARGIN * np.median(np.abs(detail)) ** 2 + 1e-12
         restored += detail * power / (power + noise)
-    restored += finer
-    return 2 * restored - smooth(restored, float(np.hypot(blur_px, ROW_BLUR_PX)))
+    restored = np.maximum(restored + finer, 0)
+    # Sharpened by a ratio, which unlike a difference cannot close a lumen that is open.
+    return (
+        restored
+        * restored
+        / np.maximum(smooth(restored, float(np.hypot(blur_px, ROW_BLUR_PX))), restored / 2 + 1e-6)
+    )
 
 
 def _unclear(fitted: FloatArray, noise: FloatArray, plain: BoolArray, reach: FloatArray) -> BoolArray:
@@ -188,6 +193,8 @@ def _first_guess(
 ) -> FloatArray:
     flank = (usable + 1e-3) * (np.abs(offsets) > offsets[:, -1:] - FLANK_PX / 2)
     level = (values * flank).sum(axis=1) / flank.sum(axis=1)
+    depth = values[:, SAMPLES // 4 : -SAMPLES // 4].max(axis=1) - level
+    radius = np.minimum(radius, np.maximum(depth / np.exp(log_attenuation), 1))
     zero = np.zeros(len(values))
     return np.column_stack([level, zero, zero, radius**2, log_attenuation, blur]).astype(np.float32)
 

@@ -26,7 +26,7 @@ class Branch:
     points: FloatArray
     """Smooth, and a pixel apart."""
     radius_px: FloatArray
-    """Of the mask, so only good to half a pixel."""
+    """Of the mask, so only good to half a pixel; across a gap, of the mask on either side."""
     parent: int | None
     forks: tuple[int, ...]
     """The points at which other branches leave."""
@@ -169,6 +169,8 @@ def _branch(walk: _Walk, parent: int | None, origins: list[FloatArray]) -> Branc
     gap = np.interp(
         wanted, along, np.concatenate([np.full(len(link.points), link.bridge) for link in walk.links])
     )
+    if (gap == 0).any():
+        radius = np.interp(wanted, wanted[gap == 0], radius[gap == 0])
     # A skeleton wobbles, and kinks at junctions, in proportion to the vessel's width.
     smoothed = smooth(raw, 1.5 + 0.6 * float(np.median(radius)))
     smoothed += smooth(raw - smoothed, 3 + 1.2 * float(np.median(radius)))
