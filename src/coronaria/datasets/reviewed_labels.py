@@ -23,7 +23,7 @@ from coronaria.results.segments import SEGMENTS_BY_NAME
 Shape = tuple[int, int]
 
 _RIM, _SURROUNDINGS = 0.4, 2.0
-"""In reference diameters beyond a confirmed edge: certainly not lumen, and not lumen unless another vessel."""
+"""In reference diameters beyond a confirmed edge: never lumen, and lumen only where the model saw some."""
 
 
 def section_targets(marks: Marks, result: Result) -> dict[int, frozenset[str]]:
@@ -63,7 +63,7 @@ def vessel_targets(result: Result) -> dict[int, frozenset[str]]:
 
 
 def vessel_labels(marks: Marks, result: Result, frame: int, shape: Shape) -> dict[str, ByteArray]:
-    """A reader saw the drawn edges, not that no vessel was missed, so only their surroundings are background."""
+    """A reader confirms edges, not that no vessel was missed, so only their surroundings are background."""
     lumen, rim, around, doubtful = np.zeros((4, *shape), bool)
     names = np.full(shape, UNKNOWN, np.uint8)
     vessels = {index: vessel for index, vessel in enumerate(result.vessels) if vessel.frame == frame}

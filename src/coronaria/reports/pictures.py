@@ -22,8 +22,9 @@ _WINDOW_PERCENTILES = (0.1, 99.9)
 
 def grey_window(picture: Array) -> tuple[float, float]:
     """Return the range of values inside the margins."""
-    rows, columns = (int(side * MARGIN) for side in picture.shape[:2])
-    inner = picture[rows : picture.shape[0] - rows : 2, columns : picture.shape[1] - columns : 2]
+    inner = (
+        picture[::2, ::2][inside_margins(picture.shape)[::2, ::2]] if min(picture.shape[:2]) > 8 else picture
+    )
     low, high = np.percentile(np.nan_to_num(inner), _WINDOW_PERCENTILES)
     room = 0.08 * (high - low)
     return float(low - room), float(high + room)
@@ -57,7 +58,7 @@ def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray
     near &= inside_margins(shape)
     for vessel, line in zip(vessels, lines, strict=True):
         width = np.nan_to_num(np.median(vessel.reference_px))
-        cv2.polylines(near, [line[::3]], False, 1, max(9, round(2.5 * width)))
+        cv2.polylines(near, [line[::3].copy()], False, 1, max(9, round(2.5 * width)))
     return near.astype(bool)
 
 
