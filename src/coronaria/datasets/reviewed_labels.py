@@ -107,7 +107,7 @@ def _confirmed_points(result: Result, index: int) -> BoolArray:
     for lesion in (*result.lesions, *result.targets):
         if lesion.vessel == index and lesion.evidence.sizing == "confirmed":
             points[lesion.extent[0] : lesion.extent[1] + 1] = True
-    return points & measured_points(vessel)
+    return np.asarray(points & measured_points(vessel))
 
 
 def _between(

@@ -12,7 +12,7 @@ from coronaria.reports.details import labelled_lesions
 from coronaria.reports.vessels import measured_points, vessel_title
 from coronaria.reports.wording import percent
 from coronaria.results.base import Point, Record
-from coronaria.results.findings import Lesion
+from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.oct import UNUSABLE, OctFrame
 from coronaria.results.result import Result
 
@@ -37,7 +37,7 @@ def key_curves(result: Result, size: Size, most: int) -> list[Curve]:
     """Return the curves that a report shows: those with findings, then the longest."""
     if result.frames:
         return [area_curve(result, size)]
-    findings = (*result.possible_occlusions, *result.targets, *result.lesions)
+    findings: tuple[Occlusion | Lesion, ...] = (*result.possible_occlusions, *result.targets, *result.lesions)
     lengths = [-int(measured_points(vessel).sum()) for vessel in result.vessels]
     order = [*(each.vessel for each in findings if each.vessel is not None), *np.argsort(lengths).tolist()]
     return [diameter_curve(result, index, size) for index in list(dict.fromkeys(order))[:most]]

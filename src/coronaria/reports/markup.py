@@ -24,7 +24,7 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
 
 
 def joined(parts: Iterable[object]) -> Markup:
-    return Markup("").join(part for part in parts if part is not None)
+    return Markup("").join(escape(part) for part in parts if part is not None)
 
 
 def json_script(name: str, value: object) -> Markup:

@@ -25,7 +25,9 @@ MODALITY_NAMES: dict[Modality, str] = {
 
 
 def _frames_with_vessels(result: Result) -> list[int]:
-    frames = [each.frame for each in (*result.possible_occlusions, *result.lesions, *result.vessels)]
+    frames = [
+        each.frame for group in (result.possible_occlusions, result.lesions, result.vessels) for each in group
+    ]
     return list(dict.fromkeys(frames))
 
 
