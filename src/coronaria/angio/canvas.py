@@ -55,7 +55,7 @@ class Canvas:
         at_border = np.zeros(count, bool)
         at_border[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])] = True
         at_border[0] = False
-        return np.asarray(~at_border[parts])
+        return np.asarray(~at_border.take(np.asarray(parts, int)))
 
     @cached_property
     def margin_px(self) -> FloatArray:

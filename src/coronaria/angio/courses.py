@@ -1,28 +1,22 @@
 """From a vessel mask to the courses that `measure` follows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from coronaria.angio.branches import find_branches
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.naming import Namer
 from coronaria.angio.profiles import without_notches
-from coronaria.angio.ridges import follow_ridge
-from coronaria.angio.stumps import MAX_CARRIED_ON, look_beyond
 from coronaria.arrays import Array, BoolArray, FloatArray
 from coronaria.lumen.path import sample, smooth, stretches
-from coronaria.lumen.tree import Branch, trace_tree
+from coronaria.lumen.tree import Branch
 from coronaria.models.prediction import Prediction
 from coronaria.results.angio import Course
-from coronaria.results.base import Point
 
-MAX_GAP_PX, GAP_LEAD_PX = 60, 8
-MIN_PIECE_PX, MIN_HOLE_PX = 40, 12
 MIN_LOOSE_POINTS = 45
 """A shorter piece that joins nothing is a stray mark."""
-ALIKE_ENDS = 0.9
 MAX_COURSES = 40
 TWIG_SHARE, TWIG_RADIUS_PX, WIDE_POINTS = 0.27, 2.3, 12
 """A branch that is thinner, both than this share of the widest and than this radius, at all but so many
@@ -37,7 +31,7 @@ def find_courses(
 ) -> tuple[Course, ...]:
     segments = prediction.maps["segments"]
     main_map, namer = segments.probability(), Namer(segments, artery)
-    branches = [_across_gaps(canvas, each) for each in _trace(canvas, _tidy(vessel), namer.ostium(main_map))]
+    branches = find_branches(canvas, vessel, namer.ostium(main_map))
     numbers = _worth_keeping(branches)
     if not numbers:
         return ()
@@ -69,48 +63,12 @@ def find_courses(
     return tuple(courses)
 
 
-def _trace(canvas: Canvas, vessel: BoolArray, ostium: Point | None) -> list[Branch]:
-    """A stump is as wide as an ostium, but only at the ostium does something, the catheter, carry on."""
-    branches = trace_tree(vessel, root_px=ostium, max_gap_px=MAX_GAP_PX)
-    if branches and (trunk := branches[0]).free_end:
-        start, end = (
-            2 * float(np.quantile(part, 0.7)) for part in (trunk.radius_px[:40], trunk.radius_px[-40:])
-        )
-        if end > ALIKE_ENDS * start:
-            behind, ahead = (
-                look_beyond(canvas, points, end)[1] for points in (trunk.points[::-1], trunk.points)
-            )
-            if behind < min(MAX_CARRIED_ON, ahead / 2):
-                return trace_tree(vessel, root_px=tuple(trunk.points[-1].tolist()), max_gap_px=MAX_GAP_PX)
-    return branches
-
-
-def _across_gaps(canvas: Canvas, branch: Branch) -> Branch:
-    """A bridge is drawn blind, and the thread of an eccentric lesion runs along one wall."""
-    points = branch.points.copy()
-    for first, last in branch.bridged:
-        part = slice(max(first - GAP_LEAD_PX, 0), last + GAP_LEAD_PX + 1)
-        reach = max(branch.radius_px[part].max(), 3) + 0.1 * (last - first)
-        points[part] = follow_ridge(canvas, points[part], reach, pinned=(0, -1), slack=0.5)
-    return replace(branch, points=points)
-
-
 def _rounded(values: FloatArray) -> tuple[float, ...]:
     return tuple(values.astype(float).round(3).tolist())
 
 
 def _complex(points: FloatArray) -> Array:
     return np.ascontiguousarray(points, np.float32).view(np.complex64)[:, 0]
-
-
-def _tidy(vessel: BoolArray) -> BoolArray:
-    """Drop specks and fill pinholes."""
-    for least, connectivity in ((MIN_PIECE_PX, 8), (MIN_HOLE_PX, 4)):
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(
-            vessel.astype(np.uint8), connectivity=connectivity
-        )
-        vessel = ~(vessel & (stats[:, cv2.CC_STAT_AREA] >= least)[parts])
-    return vessel
 
 
 def _worth_keeping(branches: Sequence[Branch]) -> dict[int, int]:

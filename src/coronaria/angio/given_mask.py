@@ -8,15 +8,14 @@ import numpy as np
 
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.frames import Run
+from coronaria.angio.ridges import rough_widths
 from coronaria.arrays import BoolArray
 from coronaria.errors import InputError
-from coronaria.lumen.edges import half_maximum
-from coronaria.lumen.path import sample, smooth, straighten
+from coronaria.lumen.path import sample
 from coronaria.lumen.tree import trace_tree
 
 SHAPE_TOLERANCE = 0.02
 MIN_CATHETER_POINTS = 30
-WIDEST_RADIUS_PX = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,15 +75,9 @@ def without_catheter(given: BoolArray, seen: BoolArray, canvas: Canvas) -> BoolA
 
 
 def grown_to_fit(given: BoolArray, canvas: Canvas) -> BoolArray:
-    """Widen a mask that is drawn inside the lumen, or as a centreline, since edges are sought near its own."""
-    offsets = np.arange(-WIDEST_RADIUS_PX, WIDEST_RADIUS_PX + 0.1, 0.5)
-    shortfalls = [np.zeros(1)]
-    for branch in trace_tree(given)[:3]:
-        left, right = half_maximum(
-            smooth(straighten(canvas.attenuation, branch.points, offsets), 3), offsets, 3
-        )
-        shortfalls.append((right - left) / 2 - branch.radius_px)
-    reach = round(float(np.median(np.concatenate(shortfalls))))
+    """Widen a mask drawn inside the lumen, or as a centreline, since edges are sought near its own."""
+    shortfalls = [rough_widths(canvas, each.points) / 2 - each.radius_px for each in trace_tree(given)[:3]]
+    reach = round(float(np.median(np.concatenate([[0], *shortfalls]))))
     if reach < 1:
         return given
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))

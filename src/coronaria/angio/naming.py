@@ -29,9 +29,8 @@ class Namer:
         self._votes = segments.class_grid
         if self._votes is not None:
             # The layout only maps pictures, so the place of each pixel on the grid is mapped as one.
-            self._rows, self._columns = map(
-                segments.layout.backward, np.indices(self._votes.shape[1:], np.float32)
-            )
+            places = np.indices(self._votes.shape[1:]).astype(np.float32)
+            self._rows, self._columns = (segments.layout.backward(places[axis]) for axis in (0, 1))
         follows = [
             [after is None or before in after.parents for after in known] for before in self._names.tolist()
         ]
@@ -51,7 +50,7 @@ class Namer:
         if self._votes is None:
             return [(np.full(len(branch.points), "", object), self._given or None) for branch in branches]
         votes = [self._at(branch.points) for branch in branches]
-        allowed = self._side(sum(weight @ each for weight, each in zip(main, votes, strict=True)))
+        allowed = self._side(np.concatenate(main) @ np.concatenate(votes))
         states: list[Array] = []
         named = []
         for branch, vote, weight in zip(branches, votes, main, strict=True):

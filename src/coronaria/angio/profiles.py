@@ -91,6 +91,8 @@ def cut_sections(
     return Sections(values=values, offsets=offsets, usable=usable, radius_px=radius, plain=plain)
 
 
-def without_notches(radius: FloatArray) -> FloatArray:
+def without_notches(radius: FloatArray, longest: int = 9) -> FloatArray:
     """A mask's radius dips wherever its skeleton passes the crotch of a fork."""
-    return np.asarray(cv2.morphologyEx(radius[:, None], cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))).ravel()
+    return np.asarray(
+        cv2.morphologyEx(radius[:, None], cv2.MORPH_CLOSE, np.ones((longest, 1), np.uint8)), float
+    ).ravel()

@@ -1,12 +1,14 @@
-"""A rough centreline, moved onto the darkest band beside it."""
+"""Dark bands, found by grey values alone: where one runs, and roughly how wide it is."""
 
 import cv2
 import numpy as np
 
 from coronaria.angio.canvas import Canvas
 from coronaria.arrays import FloatArray
+from coronaria.lumen.edges import half_maximum
 from coronaria.lumen.path import normals, smooth, straighten
 
+WIDEST_RADIUS_PX = 16
 RADII_PX = (2, 3, 4.5, 7, 10)
 BEND_COST = 0.12
 """Of a step sideways, against a ridge whose usual height is 1."""
@@ -43,3 +45,10 @@ def follow_ridge(
         path.append(chosen[row, path[-1]])
     moved = points + normals(points) * smooth(offsets[path[::-1]], 3)[:, None]
     return smooth(moved, 2)
+
+
+def rough_widths(canvas: Canvas, points: FloatArray) -> FloatArray:
+    """Return the width at half maximum at each point, which needs no first guess."""
+    offsets = np.arange(-WIDEST_RADIUS_PX, WIDEST_RADIUS_PX + 0.1, 0.5)
+    left, right = half_maximum(smooth(straighten(canvas.attenuation, points, offsets), 3), offsets, 3)
+    return right - left

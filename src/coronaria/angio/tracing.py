@@ -4,10 +4,9 @@ import numpy as np
 
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.profiles import Fit, fit_courses
-from coronaria.angio.ridges import follow_ridge
+from coronaria.angio.ridges import follow_ridge, rough_widths
 from coronaria.errors import InputError
-from coronaria.lumen.edges import half_maximum
-from coronaria.lumen.path import resample, smooth, straighten
+from coronaria.lumen.path import resample, smooth
 from coronaria.results.angio import Course
 from coronaria.results.base import Point
 
@@ -35,9 +34,7 @@ def trace_between(canvas: Canvas, start_px: Point, end_px: Point, *, extend: boo
             onward = resample(np.array([points[-1], points[-1] + step / np.hypot(*step) * EXTENSION_PX]))
             points = np.vstack([points, follow_ridge(canvas, onward, 18, pinned=(0,), slack=0.5)[1:]])[::-1]
         points = resample(follow_ridge(canvas, resample(smooth(resample(points), 4)), 3, pinned=()))
-    offsets = np.arange(-16, 16.1, 0.5)
-    left, right = half_maximum(smooth(straighten(canvas.attenuation, points, offsets), 3), offsets, 3)
-    radius = np.full(len(points), np.clip(np.quantile(right - left, 0.7) * 0.55, 1.5, 14))
+    radius = np.full(len(points), np.clip(np.quantile(rough_widths(canvas, points), 0.7) * 0.55, 1.5, 14))
     blank = (0.0,) * len(points)
     course = Course(
         centreline_px=tuple(map(tuple, canvas.to_input(points).tolist())),

@@ -12,7 +12,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from coronaria.arrays import BoolArray, FloatArray
+from coronaria.arrays import Array, BoolArray, FloatArray
 from coronaria.lumen.path import smooth
 
 SAMPLES = 24
@@ -108,7 +108,7 @@ def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
     return found
 
 
-def _restore(area: FloatArray, blur_px: float) -> FloatArray:
+def _restore(area: Array, blur_px: float) -> FloatArray:
     """Take the noise out of a curve of areas, and then the blur along the vessel.
 
     Detail at each scale is kept as far as it stands out from the rest of the vessel's, so a long lesion
@@ -123,11 +123,8 @@ def _restore(area: FloatArray, blur_px: float) -> FloatArray:
         restored += detail * power / (power + noise)
     restored = np.maximum(restored + finer, 0)
     # Sharpened by a ratio, which unlike a difference cannot close a lumen that is open.
-    return (
-        restored
-        * restored
-        / np.maximum(smooth(restored, float(np.hypot(blur_px, ROW_BLUR_PX))), restored / 2 + 1e-6)
-    )
+    blurred = smooth(restored, float(np.hypot(blur_px, ROW_BLUR_PX)))
+    return np.asarray(restored * np.minimum(restored / (blurred + 1e-6), 2))
 
 
 def _unclear(fitted: FloatArray, noise: FloatArray, plain: BoolArray, reach: FloatArray) -> BoolArray:

@@ -49,7 +49,7 @@ def nearest(points: FloatArray, point: ArrayLike) -> tuple[int, float]:
 def sample(image: Array, points: FloatArray, method: int = cv2.INTER_LINEAR) -> FloatArray:
     """Interpolate a grey picture at points whose last axis is [x, y]; its border extends outward."""
     grid = points.astype(np.float32).reshape(len(points), -1, 2)
-    values = cv2.remap(np.asarray(image, np.float32), grid, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    values = cv2.remap(np.asarray(image, np.float32), grid, None, method, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(values, np.float32).reshape(points.shape[:-1])
 
 

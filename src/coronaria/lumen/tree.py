@@ -48,7 +48,7 @@ def trace_tree(mask: BoolArray, *, root_px: Point | None = None, max_gap_px: flo
         bridge(graph, max_gap_px)
     merge_junctions(graph)
     walks = _Walker(graph, root_px).walk_all()
-    kept = {}
+    kept: dict[int, int] = {}
     for number, walk in enumerate(walks):
         if sum(len(link.points) - 1 for link in walk.links) >= MIN_POINTS:
             kept[number] = len(kept)

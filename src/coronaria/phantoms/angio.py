@@ -98,7 +98,7 @@ class AngioPhantom:
         passed = cv2.resize(passed, self.background.shape, interpolation=cv2.INTER_AREA)
         passed += imaging.halo * (cv2.GaussianBlur(passed, (0, 0), 3 * blur_px) - passed)
         rng = np.random.default_rng([self.seed, round(phase * 1000) % 2**32, round(filling * 1000)])
-        grain = cv2.GaussianBlur(rng.standard_normal(passed.shape, np.float32), (3, 3), 0.6)
+        grain = cv2.GaussianBlur(rng.standard_normal((self.size, self.size), np.float32), (3, 3), 0.6)
         picture = self.background * passed
         picture += 2 * imaging.noise * np.sqrt(picture) * grain
         picture += imaging.sharpening * (picture - cv2.GaussianBlur(picture, (0, 0), 2.5))
@@ -198,8 +198,8 @@ def simulate(
     elif background is None:
         empty = draw_background(scene, size) * draw_shutters(scene, size)
     else:
-        empty = cv2.resize(background.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
-        empty /= max(255, empty.max())
+        scaled = cv2.resize(background.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
+        empty = np.asarray(scaled / max(255, scaled.max()), np.float32)
     return AngioPhantom(
         seed=seed,
         side=side or drawn_side,
