@@ -6,14 +6,13 @@ from functools import lru_cache, partial
 import numpy as np
 
 from coronaria.arrays import Array, ByteArray
-from coronaria.datasets.samples import LabelledSet, Sample
+from coronaria.datasets.samples import SIMULATED, LabelledSet, Sample
 from coronaria.models.card import Target
 from coronaria.phantoms.angio import simulate
 from coronaria.phantoms.impostors import impostor
 
 FIRST_SEED = 1_000_000
 """Far from the seeds of the tests and the benchmarks."""
-SIMULATED = "simulation"
 TERMS = "part of coronaria"
 
 

@@ -7,14 +7,14 @@ from importlib import import_module
 from pathlib import Path
 
 from coronaria.datasets.checks import prepare_sets, without_held_out
-from coronaria.datasets.load import load_set
+from coronaria.datasets.load import FIRST_TARGETS, load_set
 from coronaria.datasets.unlabelled import load_unlabelled
 from coronaria.errors import UsageError, require_extra
 from coronaria.models.card import Card
 from coronaria.models.model import Model, ModelFolder, open_folder
 from coronaria.training.folds import cross_validate
 from coronaria.training.job import Budget, Job
-from coronaria.training.recipes import EXTRAS, FIRST_TARGETS, RECIPES
+from coronaria.training.recipes import EXTRAS, RECIPES
 from coronaria.training.workplace import claimed, fingerprint, is_finished
 
 SIZE_STEP = 32

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from coronaria.arrays import ByteArray
-from coronaria.datasets.angio_simulated import SIMULATED
-from coronaria.datasets.samples import MODEL_LABELLED, LabelledSet, Sample
+from coronaria.datasets.samples import MODEL_LABELLED, SIMULATED, LabelledSet, Sample
 from coronaria.evaluation.scoring import compare
 from coronaria.evaluation.statistics import bootstrap
 from coronaria.evaluation.summary import SCORE_NAMES

@@ -11,10 +11,12 @@ from coronaria.files import write_whole
 
 
 def save_weights(network: nn.Module, path: Path) -> None:
+    # One tensor may go by several names, and is stored under the first.
+    distinct = {value.data_ptr(): (name, value) for name, value in reversed(network.state_dict().items())}
     # Vectors are few, and a normalisation's variance can lie outside float16's range.
     tensors = {
         name: (value.half() if value.ndim > 1 and value.is_floating_point() else value).cpu().contiguous()
-        for name, value in network.state_dict().items()
+        for name, value in distinct.values()
     }
     write_whole(path, safetensors.torch.save(tensors))
 

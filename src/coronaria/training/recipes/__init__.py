@@ -15,5 +15,3 @@ RECIPES: dict[str, Modality] = {
 }
 EXTRAS = {"yolo-pseudo": ("yolo", "ultralytics"), "ct-nnunet": ("nnunet", "nnunetv2")}
 """The extra, and a module of it, for recipes that need more than `train`."""
-FIRST_TARGETS: dict[Modality, str] = {"angio": "vessel", "oct": "lumen", "ct": "lumen"}
-"""What masks of one unnamed class label."""
