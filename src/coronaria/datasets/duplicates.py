@@ -32,7 +32,7 @@ def fingerprint(image: Array) -> FloatArray:
     return both.reshape(2, -1)
 
 
-def _exposed(grey: FloatArray) -> slice:
+def _exposed(grey: Array) -> slice:
     """Return the rows that vary as anatomy does, less a margin, at half the picture's size."""
     variation = np.abs(np.diff(grey[:, _SIDE * 2 // 3 : _SIDE * 4 // 3], axis=1)).mean(axis=1)
     rows = np.flatnonzero(variation >= 0.3 * np.median(variation)) // 2

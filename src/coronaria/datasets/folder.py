@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from coronaria.arrays import Array, ByteArray
 from coronaria.datasets.polygons import paint
-from coronaria.datasets.samples import Annotation, LabelledSet, Sample, Split
+from coronaria.datasets.samples import SPLITS, Annotation, LabelledSet, Sample, Split
 from coronaria.errors import InputError
 from coronaria.models.card import CARD_NAME, Target
 from coronaria.scans.kinds import kind_of
@@ -22,18 +22,15 @@ from coronaria.scans.walk import walk
 
 PSEUDO_LABELS = "pseudo-labels"
 IMAGE_FOLDER = re.compile(r"(images?|imgs?|frames|inputs?|jpegimages)(tr|ts)?", re.IGNORECASE)
-_SPLITS: dict[Split, re.Pattern[str]] = {
+_SPLIT_WORDS = ("train|training", "val|valid|validation", "test|testing")
+_SPLIT_PATTERNS = {
     split: re.compile(rf"((instances|annotations|images|labels|masks)_)?({words})(_?set|\d{{4}})?")
-    for split, words in (
-        ("train", "train|training"),
-        ("val", "val|valid|validation"),
-        ("test", "test|testing"),
-    )
+    for split, words in zip(SPLITS, _SPLIT_WORDS, strict=True)
 }
 
 
 def split_named(word: str) -> Split | None:
-    return next((split for split, pattern in _SPLITS.items() if pattern.fullmatch(word.casefold())), None)
+    return next((split for split, each in _SPLIT_PATTERNS.items() if each.fullmatch(word.casefold())), None)
 
 
 def folded(text: str) -> str:
@@ -103,7 +100,7 @@ class Folder:
     def sample(self, image: Path, frame: int | None = None, **fields: Any) -> Sample:
         """Return the sample of a picture, or of one frame (from 1) of a longer file."""
         folders = [part for part in self.parts(image)[:-1] if not IMAGE_FOLDER.fullmatch(part)]
-        placed = {
+        placed: dict[str, Any] = {
             "name": "/".join([*self._above, *folders, stem(image) + (f"#{frame}" if frame else "")]),
             "source": self.name,
             "path": image,

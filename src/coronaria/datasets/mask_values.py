@@ -86,7 +86,7 @@ def _without_alpha(picture: Array) -> Array:
     if not np.ptp(alpha):
         return paint
     covered = alpha > alpha.max() / 2
-    return paint * covered[..., None] if paint[covered].any() else covered.astype(np.uint8)
+    return np.asarray(paint * covered[..., None] if paint[covered].any() else covered.astype(np.uint8))
 
 
 def _solid(values: Array) -> BoolArray:

@@ -54,7 +54,7 @@ def read_masks(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     for layer, members in layers.items():
         targets[layer], meant = _interpret(layer, members, vocabulary)
         meanings |= meant
-    samples = []
+    samples: list[Sample] = []
     for image, found in masks.items():
         labelled = {target.name for mask in found for target in targets[mask.layer]}
         samples += _samples(
@@ -100,7 +100,7 @@ def _turned(values: Array, image_to_mask: Array, shape: tuple[int, ...], path: P
     if (start < 0).any() or (end > shape).any():
         raise InputError(f"{path}: its size or place is not its image's; export it on the image's grid")
     axes = np.abs(whole[:, :3]).argmax(axis=0)
-    turned = np.flip(values.transpose(axes), np.flatnonzero(whole[axes, [0, 1, 2]] < 0).tolist())
+    turned = np.flip(values.transpose(axes), tuple(np.flatnonzero(whole[axes, [0, 1, 2]] < 0)))
     return np.pad(turned, np.stack([start, shape - end], axis=1))
 
 

@@ -68,7 +68,8 @@ def _ring(blob: BoolArray) -> FloatArray:
 
 
 def rectangle(left: float, top: float, width: float, height: float) -> FloatArray:
-    return np.array([[0, 0], [width, 0], [width, height], [0, height]], float) + np.array([left, top])
+    right, bottom = left + width, top + height
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
 
 
 def bounds(annotation: Annotation) -> tuple[float, float, float, float]:

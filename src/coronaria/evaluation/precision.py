@@ -32,7 +32,7 @@ def match(true: Sequence[BoolArray], found: Sequence[BoolArray], scores: Sequenc
         ious = [
             both / (area + len(pixels) - both or 1) for both, pixels in zip(shared, true_pixels, strict=True)
         ]
-        hits.append(max(ious, default=0) >= MIN_IOU)
+        hits.append(bool(max(ious, default=0) >= MIN_IOU))
         if hits[-1]:
             del true_pixels[int(np.argmax(ious))]
     return Matches(len(true), tuple(scores[index] for index in order), tuple(hits))

@@ -63,8 +63,11 @@ def compare(
         truth, guess = _union(true_masks, labels.shape), _union(found_masks, labels.shape)
         all_true |= truth
         all_found |= guess
+        shared_px, true_px, found_px = (int(np.count_nonzero(mask)) for mask in (truth & guess, truth, guess))
         classes[class_id] = ClassOverlap(
-            *(int(np.count_nonzero(mask)) for mask in (truth & guess, truth, guess)),
+            shared_px,
+            true_px,
+            found_px,
             dice(truth, guess) if drawn is None else plain_dice(truths, guesses),
             match(true_masks, found_masks, [each.score for each in guesses]),
         )

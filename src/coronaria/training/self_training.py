@@ -103,7 +103,7 @@ def keep_the_better(job: Job, candidates: Mapping[str, LiveModel], budget: Budge
     The first is the teacher. Each is scored on the same images with its own thresholds, by the mean of its
     scores in the card; a later one wins a tie, and the last wins where there is no validation data.
     """
-    samples, scores = job.samples("val"), {}
+    samples, scores = job.samples("val"), dict[str, float]()
     for name, model in candidates.items():
         # Tuning and scoring take about as long again as the network does.
         seen = predict_samples(model, samples, Budget() if scores else budget.share(0.5 / len(candidates)))

@@ -54,7 +54,7 @@ def train_yolo(job: Job, spec: Network, network: Yolo, samples: Sequence[Sample]
     def next_loss() -> Tensor:
         batch = augment(bank.batch(torch.randperm(len(bank))[:BATCH_SIZE]))
         objects = instances(batch.labels[target.name], len(target.classes))
-        box, mask, *others = criterion(network.detect(batch.images), objects)[0]
+        box, mask, *others = criterion(batch.images, objects)
         # The paper's gain is for a sum over its batch; Ultralytics now takes the mean, times the box gain.
         total: Tensor = box + mask * (MASK_GAIN * BATCH_SIZE / BOX_GAIN) + sum(others)
         return total

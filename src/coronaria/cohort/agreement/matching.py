@@ -17,16 +17,19 @@ from coronaria.cohort.agreement.reads import (
     Read,
 )
 from coronaria.cohort.agreement.scans import Scans, UnmatchedError, plain
-from coronaria.cohort.patients import is_sound
 from coronaria.ct.names import artery_named
 from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT
+from coronaria.reports.wording import is_doubted
 from coronaria.results.base import Point, Record
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion
+from coronaria.results.patient import patient_id
 from coronaria.results.result import Result
 from coronaria.results.segments import SEGMENTS_BY_NAME, UNNAMED
 
 Outcome = Literal["matched", "both clear", "missed", "not read", "not measurable", "unmatched"]
+
+FLAGGED, POSSIBLE_OCCLUSION = "flagged", "possible occlusion"
 
 _ARTERIES = ("lm", "lad", "lcx", "cx", "rca")
 _CALCIUM = {CALCIUM_PERCENT, CALCIUM_SCORE}
@@ -51,7 +54,8 @@ class Finding(NamedTuple):
     figures: Figures
     frame: int
     position_px: Point | None
-    reach_px: float = 0
+    reach_px: float = 20
+    """Another reader's mark this near is of the same lesion."""
     remark: str = ""
 
 
@@ -82,7 +86,7 @@ def findings(result: Result) -> list[Finding]:
         figures = {name: value for name, value in values if value is not None}
         place = lesion.frame, lesion.position_px, (lesion.length_px or 0) / 2 + lesion.reference_diameter_px
         return Finding(
-            segment, lesion.artery or given, figures, *place, "" if is_sound(lesion) else "flagged"
+            segment, lesion.artery or given, figures, *place, FLAGGED if is_doubted(lesion) else ""
         )
 
     found = [of(lesion, lesion.segment) for lesion in result.lesions]
@@ -90,12 +94,11 @@ def findings(result: Result) -> list[Finding]:
         segment = (result.options.target_segment if len(result.targets) == 1 else None) or target.segment
         if all(each.segment != segment for each in found):
             found.append(of(target, segment))
-    return found + [
-        Finding(
-            each.segment, each.artery or given, {STENOSIS: 100}, each.frame, each.position_px, 0, "occlusion"
-        )
-        for each in result.possible_occlusions
-    ]
+    for stump in result.possible_occlusions:
+        remark = "" if stump.evidence == "confirmed" else POSSIBLE_OCCLUSION
+        place = stump.frame, stump.position_px
+        found.append(Finding(stump.segment, stump.artery or given, {STENOSIS: 100}, *place, remark=remark))
+    return found
 
 
 def match_reads(
@@ -175,7 +178,7 @@ def _ranked(stretch: _Stretch, views: Iterable[list[Finding]]) -> list[Finding]:
         return finding.figures[STENOSIS]
 
     def strength(finding: Finding) -> tuple[bool, float]:
-        return finding.remark != "flagged", severity(finding)
+        return finding.remark != FLAGGED, severity(finding)
 
     wanted = max(map(len, stretch.reads.values()))
     chosen = (sorted(filter(stretch.holds, view), key=strength, reverse=True)[:wanted] for view in views)
@@ -218,14 +221,20 @@ def _item(stretch: _Stretch, reads: Sequence[Read], finding: Finding | None, cal
 
 
 def _not_read(leftover: Iterable[tuple[Case, list[Finding]]]) -> Iterator[Item]:
+    """A segment that is narrow in several views counts once, in the worst."""
+    places: dict[object, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for case, unread in leftover:
-        for each in unread:
-            if each.figures[STENOSIS] >= MIN_STENOSIS_PERCENT:
-                yield Item(
-                    outcome="not read",
-                    remark=each.remark,
-                    subject=case.subject,
-                    scans=(case.id,),
-                    segment=each.segment,
-                    found=each.figures,
-                )
+        for each in (each for each in unread if each.figures[STENOSIS] >= MIN_STENOSIS_PERCENT):
+            item = Item(
+                outcome="not read",
+                remark=each.remark,
+                subject=case.subject,
+                scans=(case.id,),
+                segment=each.segment,
+                found=each.figures,
+            )
+            places[patient_id(case) if case.subject else case.id, each.artery, each.segment][case.id].append(
+                item
+            )
+    for views in places.values():
+        yield from max(views.values(), key=lambda items: max(item.found[STENOSIS] for item in items))

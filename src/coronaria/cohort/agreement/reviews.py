@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from coronaria.cohort.agreement.matching import Finding, Item, findings
+from coronaria.cohort.agreement.matching import POSSIBLE_OCCLUSION, Finding, Item, findings
 from coronaria.cohort.agreement.reads import STENOSIS
 from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT
 from coronaria.results.case import Case
@@ -29,8 +29,7 @@ def match_reviews(out: Path, cases: Sequence[Case]) -> Iterator[Item]:
         if len(accepted) < 2:
             continue
         marked = {
-            # An occlusion that a reader has confirmed is among the lesions.
-            reader: [each for each in findings(result) if each.remark != "occlusion"]
+            reader: [each for each in findings(result) if each.remark != POSSIBLE_OCCLUSION]
             for reader, result in accepted.items()
             if result.status == "measured"
         }

@@ -6,6 +6,7 @@ which is where usage reports, loggers and downloads start.
 
 import os
 import pickle
+from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -46,10 +47,24 @@ class Yolo(nn.Module):
     def detect(self, image: Tensor) -> Any:
         return self.detector.predict(image.expand(-1, 3, -1, -1))
 
-    def criterion(self, *, box: float, cls: float, dfl: float) -> Any:
-        """Return Ultralytics' loss, for the device that the network is on now."""
+    def criterion(
+        self, *, box: float, cls: float, dfl: float
+    ) -> Callable[[Tensor, dict[str, Tensor]], Tensor]:
+        """Return Ultralytics' loss terms of images and their objects, on the network's present device."""
         self.detector.args = SimpleNamespace(box=box, cls=cls, dfl=dfl, overlap_mask=True)
-        return v8SegmentationLoss(self.detector)
+        loss = v8SegmentationLoss(self.detector)
+
+        def terms(images: Tensor, objects: dict[str, Tensor]) -> Tensor:
+            found = self.detect(images)
+            # In bfloat16 a box's corner would move in steps of two pixels.
+            exact = {name: value.float() for name, value in found.items() if name != "feats"}
+            with torch.autocast(images.device.type, enabled=False):
+                each: Tensor = loss({**exact, "feats": [level.float() for level in found["feats"]]}, objects)[
+                    0
+                ]
+            return each
+
+        return terms
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
         (anchors, prototypes), _ = self.detect(image)

@@ -71,7 +71,7 @@ def train_role(
 
 def begin_yolo(job: Job) -> tuple[Network, Yolo]:
     """Build the network from random weights, an Ultralytics file or a model of this recipe."""
-    scale, weights, earlier = job.encoder or SCALES[0], {}, None
+    scale, weights, earlier = job.encoder or SCALES[0], dict[str, torch.Tensor](), None
     if isinstance(job.start, Path):
         scale, weights = read_checkpoint(job.start)
     elif job.start:
