@@ -16,7 +16,7 @@ class ModalityName(StrEnum):
 def command(
     out: Annotated[Path, Option(metavar="DIR", help="Where the reports and tables go.")],
     inputs: Annotated[
-        list[Path] | None, Argument(metavar="INPUT...", help="Files, folders, discs and zip files.")
+        list[Path] | None, Argument(metavar="INPUT", help="Files, folders, discs and zip files.")
     ] = None,
     modality: Annotated[ModalityName | None, Option(help="Read every image as this, and skip none.")] = None,
     pixel_size: Annotated[

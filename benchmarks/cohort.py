@@ -1,0 +1,50 @@
+"""Cohorts: two workers against one, growth from 200 to 2,000 scans, resuming, and refusing a giant."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.timing import CORONARIA, Cost, Row, cost, seconds
+from coronaria.phantoms.angio import simulate
+from coronaria.scans.write import write_dicom
+
+SCANS = 200
+RUNS_PER_STUDY = 5
+DIFFERENT_PICTURES = 20
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+
+
+def run(data: Path | None, scans: int = SCANS) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        small, large = (_archive(folder / str(count), count) for count in (scans, 10 * scans))
+        one, two = (_analyse(small, folder / f"out-{workers}", workers) for workers in (1, 2))
+        yield Row("one single-threaded worker", 60 * scans / one.seconds, "scans a minute")
+        yield Row("two workers", 60 * scans / two.seconds, "scans a minute")
+        yield Row("two workers against one", one.seconds / two.seconds, "x", at_least=1.7)
+        many = _analyse(large, folder / "out-large", 2)
+        yield Row(f"{10 * scans} scans against {scans}, time", many.seconds / two.seconds, "x", at_most=11)
+        yield Row(f"peak memory of a process at {scans} scans", two.peak_mb, "MB")
+        yield Row(f"at {10 * scans} scans", many.peak_mb, "MB", at_most=round(1.15 * two.peak_mb))
+        again = _analyse(large, folder / "out-large", 2)
+        yield Row(f"the same command again on {10 * scans} finished scans", again.seconds, "s")
+        yield Row("its peak memory, which is the coordinating process's", again.peak_mb, "MB")
+        write_dicom(folder / "giant.dcm", simulate(0).scan(), Rows=60000, Columns=60000)
+        refuse = [*CORONARIA, "analyze", folder / "giant.dcm", "--out", folder / "out-giant"]
+        refusing_s = seconds(lambda: subprocess.run(refuse, capture_output=True), repeats=3)
+        yield Row("the whole command on a file past the limits", refusing_s, "s", at_most=1)
+
+
+def _archive(folder: Path, scans: int) -> Path:
+    """One-frame angiograms of 512 px, each its own SOP instance."""
+    pictures = [simulate(seed).scan() for seed in range(min(scans, DIFFERENT_PICTURES))]
+    for index in range(scans):
+        study, run = divmod(index, RUNS_PER_STUDY)
+        tags = {"StudyInstanceUID": f"2.25.{study + 1}", "InstanceNumber": run + 1}
+        write_dicom(folder / str(study) / f"IM{run}", pictures[index % len(pictures)], **tags)
+    return folder
+
+
+def _analyse(archive: Path, out: Path, workers: int) -> Cost:
+    return cost([*CORONARIA, "analyze", archive, "--out", out, "--workers", str(workers)], ONE_THREAD)
