@@ -81,7 +81,7 @@ def classify_samples(
             rows.append((sample.name, sample.patient or sample.name, each.abnormal, classify(each.region)))
     require_both_classes((row[2] for row in rows), "the set to score")
     notes = {
-        f"No artery was found in {blocks.counted(empty, 'picture')}, which the grey values alone decided.": empty,
+        f"Grey values alone decided {blocks.counted(empty, 'picture')} in which no artery was found.": empty,
         f"Left out {blocks.counted(uncut, 'frame')} without both a lesion and a lesion-free crop.": uncut,
     }
     names, groups, truth, probability = zip(*rows, strict=True)

@@ -69,6 +69,8 @@ def _segmentation(source: Source, shape: tuple[int, ...], segments: Segments, co
     ]
     dataset.PixelData = _joined([plane.bits for _, plane in planes], shape[0] * shape[1])
     dataset.ReferencedSeriesSequence = _referenced_series(source, frames)
+    for keyword in dataset.PerFrameFunctionalGroupsSequence[0].dir():
+        dataset.SharedFunctionalGroupsSequence[0].pop(keyword, None)
     dataset.pop("SourceImageSequence", None)
     dataset.pop("DimensionOrganizationType", None)
     if not in_space:
@@ -121,7 +123,10 @@ def _frame_groups(source: Source, segment: int, frame: int, place: int | None) -
     )
     groups = _item(
         DerivationImageSequence=[
-            _item(SourceImageSequence=[image], DerivationCodeSequence=_coded(codes.cid7203.Segmentation))
+            _item(
+                SourceImageSequence=[image],
+                DerivationCodeSequence=_coded(codes.cid7203.SegmentationImageDerivation),
+            )
         ],
         FrameContentSequence=[_item(DimensionIndexValues=[segment, place] if place else segment)],
         SegmentIdentificationSequence=[_item(ReferencedSegmentNumber=segment)],

@@ -29,7 +29,7 @@ NETWORK = Network(
 )
 GEOMETRY = Geometry(zoom=(0.7, 1.35), turn_chance=1, elastic=0.015, padding="reflection")
 LOOK = Look(gamma=0.4, contrast=(0.9, 1), shading=0.1, noise=0.03)
-PATCHES, PATCH_PX = 8, 128
+PATCHES, PATCH_PX = 4, 128
 KEPT_VIEWS = 48
 SHALLOW_WEIGHT = 0.3
 """Of each shallower decoder's loss, beside the deepest one's."""
@@ -71,7 +71,7 @@ def deeply_supervised_loss(logits: dict[str, Tensor], batch: Batch) -> Tensor:
 
 def plan() -> Plan:
     optimiser = Optimiser(learning_rate=4e-3)
-    return Plan(augment=Patches(), optimiser=optimiser, batch_size=1, loss=deeply_supervised_loss)
+    return Plan(augment=Patches(), optimiser=optimiser, batch_size=1, loss=deeply_supervised_loss, epochs=100)
 
 
 def train(job: Job, spec: Network = NETWORK) -> None:
