@@ -22,6 +22,10 @@ class OutFolder:
         ledger = path / LEDGER
         self._written = set(ledger.read_text("ascii").split()) if ledger.is_file() else set()
 
+    @property
+    def is_new(self) -> bool:
+        return not self._written
+
     def check(self, names: Iterable[str]) -> None:
         """Refuse before the work starts, rather than after it."""
         for file in (self.path / name for name in names):

@@ -102,7 +102,7 @@ def _refuse_shared_patients(samples: Sequence[Sample]) -> None:
             if other.split != sample.split:
                 raise InputError(
                     f"{sample.where} ({sample.split}) and {other.where} ({other.split}) are of the same "
-                    "patient; keep each patient in one split, or remove the splits and let train make them"
+                    "patient; keep each patient in one split or, if the names mislead, give a patients.csv"
                 )
 
 

@@ -1,11 +1,12 @@
 """A lab's names for its classes, mapped onto a model's targets."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from coronaria.datasets.folder import read_text
+from coronaria.datasets.folder import folded, read_text
 from coronaria.errors import InputError
 from coronaria.models.card import Category, Target
 from coronaria.results.segments import SEGMENTS, STENOSIS_CATEGORY_ID
@@ -16,7 +17,9 @@ NAMED_SEGMENTS = Target(name="segments", classes=tuple(Category(each.id, each.na
 STENOSIS = Target(name="stenosis", category_id=STENOSIS_CATEGORY_ID)
 _ANGIO = (VESSEL, NAMED_SEGMENTS, STENOSIS)
 _WALL = ("lumen", "fibrous_cap", "lipid_core", "vasa_vasorum", "stenosis", "plaque")
-_NOTHING = ("background", "ignore", "none", "")
+_NEW_TARGET = r"(?!(null|none|image|coronary|inverted|abnormal|\w+_classes|\w+_present)$)[a-z][a-z0-9_]{0,39}"
+"""A name for a folder and a graph's output, which neither means nothing nor is an output already."""
+_NOTHING = ("background", "ignore")
 
 
 class Meaning(NamedTuple):
@@ -40,10 +43,10 @@ class Vocabulary:
         self._mapped: dict[str, Meaning | None] = {}
         for name, meant in _read_classes(classes).items() if classes else ():
             if _key(meant) not in _NOTHING and not self._built_in(meant):
-                if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", _key(meant)) or _key(meant) in self.targets:
+                if not re.fullmatch(_NEW_TARGET, _key(meant)) or _key(meant) in self.targets:
                     raise InputError(
                         f"{classes}: '{meant}' is no target or class; give one of {self._choices()}, "
-                        "or a new name of letters, digits and underscores"
+                        "'ignore', or a new name of letters, digits and underscores"
                     )
                 self.targets[_key(meant)] = Target(name=_key(meant))
             self._mapped[_key(name)] = self._built_in(meant)
@@ -65,9 +68,10 @@ class Vocabulary:
         return self._mapped[_key(name)] if self.maps(name) else self._built_in(name)
 
     def unknown(self, name: str, file: Path) -> InputError:
+        example = json.dumps({name: self.first.name}, ensure_ascii=False)
         return InputError(
-            f"{file}: unknown class '{name}'; give --classes a JSON file such as "
-            f'{{"{name}": "{self.first.name}"}} that maps it onto {self._choices()}, a new target or "ignore"'
+            f"{file}: unknown class {name!r}; give --classes a JSON file such as "
+            f'{example} that maps it onto {self._choices()}, a new target or "ignore"'
         )
 
     def _built_in(self, name: str) -> Meaning | None:
@@ -87,7 +91,7 @@ class Vocabulary:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\s_-]+", "_", folded(name)).strip("_")
 
 
 def read_yaml(path: Path) -> Any:
@@ -107,14 +111,12 @@ def _read_classes(path: Path) -> Mapping[str, str]:
             {column_key(heading): cell for heading, cell in row.items()}
             for row in read_table(path, ["target"])
         ]
-        if not all(len(row) == 2 and row["target"] for row in rows):
-            raise InputError(
-                f"{path}: give two columns, class and target, and a target or 'ignore' in each row"
-            )
-        return {name: row["target"] for row in rows for heading, name in row.items() if heading != "target"}
+        if not all("class" in row for row in rows):
+            raise InputError(f"{path}: no column is named class; give the columns class and target")
+        return {row["class"]: row["target"] for row in rows if row["class"]}
     mapping = read_yaml(path)
     if isinstance(mapping, dict) and all(isinstance(meant, str) for meant in mapping.values()):
-        return {name: "" if meant == "null" else meant for name, meant in mapping.items()}
+        return mapping
     raise InputError(
         f'{path}: not a map from your names to targets; write JSON or YAML such as {{"artery": "vessel"}}'
     )

@@ -20,6 +20,7 @@ from coronaria.datasets.folder import (
     split_named,
     stem,
 )
+from coronaria.datasets.mask_pairs import without_masks
 from coronaria.datasets.polygons import outline, rectangle
 from coronaria.datasets.samples import MODEL_LABELLED, Annotation, LabelledSet, Split
 from coronaria.errors import InputError
@@ -96,7 +97,7 @@ def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
                     drawn[key].setdefault(meaning.target.name, []).append(annotation)
     listed = {image for image, _ in splits}
     places = {image.parent for image in listed}
-    unlisted = (image for image in folder.images if image.parent in places and image not in listed)
+    unlisted = (image for image in without_masks(folder) if image.parent in places and image not in listed)
     refuse_unlabelled(unlisted, "list it in the COCO file")
     samples = (
         folder.drawn_sample(

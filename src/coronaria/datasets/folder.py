@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from unicodedata import normalize
 
@@ -20,11 +21,14 @@ from coronaria.scans.read import read_picture, read_scan
 from coronaria.scans.scan import Scan
 from coronaria.scans.walk import walk
 
+_DECODING = Lock()
+"""Training reads samples on several threads, and the frames of one file share a decoder."""
+
 PSEUDO_LABELS = "pseudo-labels"
 IMAGE_FOLDER = re.compile(r"(images?|imgs?|frames|inputs?|jpegimages)(tr|ts)?", re.IGNORECASE)
 _SPLIT_WORDS = ("train|training", "val|valid|validation", "test|testing")
 _SPLIT_PATTERNS = {
-    split: re.compile(rf"((instances|annotations|images|labels|masks)_)?({words})(_?set|\d{{4}})?")
+    split: re.compile(rf"((instances|annotations|images|labels|masks|seg|sten)_)?({words})(_?set|\d{{4}})?")
     for split, words in zip(SPLITS, _SPLIT_WORDS, strict=True)
 }
 
@@ -154,13 +158,14 @@ def open_frames(path: Path) -> Scan:
     return _open_frames(path, path.stat().st_mtime_ns if path.is_file() else 0)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _open_frames(path: Path, _stamp: int) -> Scan:
     return read_scan(path)
 
 
 def _read_frame(path: Path, frame: int) -> Array:
-    return open_frames(path).frames[frame - 1]
+    with _DECODING:
+        return open_frames(path).frames[frame - 1]
 
 
 def _paint_all(image: Path, drawn: Mapping[Target, tuple[Annotation, ...]]) -> dict[str, ByteArray]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 from coronaria.datasets.folder import folded, split_named, stem
@@ -51,8 +52,10 @@ def listed_patients(table: Path, samples: Sequence[Sample]) -> Sequence[Sample]:
         next((headings[key] for key in keys if key in headings), None)
         for keys in ((*SOURCE_COLUMNS, "image"), SUBJECT_COLUMNS)
     )
-    if file is None or patient is None:
+    if file is None:  # A table about the patients themselves, such as the OCT set's scales.
         return samples
+    if patient is None:
+        raise InputError(f"{table}: no column is named patient; add one beside {file}")
     listed: dict[tuple[str, ...], str] = {}
     for row in (row for row in rows if row[patient]):
         if listed.setdefault(PureWindowsPath(folded(row[file])).parts, row[patient]) != row[patient]:
@@ -85,6 +88,8 @@ def _implied(names: Sequence[str]) -> list[str | None]:
         [match[1] if match else None for match in map(pattern.fullmatch, stems)] for pattern in _IMPLIED
     ]
     # A folder is a patient's when it has a number, which one named for a view, a class or a site seldom has.
-    folders = [[part for part in name.split("/")[:-1] if not split_named(part)] for name in names]
+    folders = [
+        [*takewhile(lambda part: not split_named(part), name.split("/")[-2::-1])][::-1] for name in names
+    ]
     readings.append([next((part for part in parts if re.search(r"\d", part)), None) for parts in folders])
     return next((reading for reading in readings if all(reading) and len(set(reading)) > 1), [])

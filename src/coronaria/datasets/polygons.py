@@ -40,12 +40,15 @@ def fill(polygons: Iterable[FloatArray], shape: tuple[int, ...]) -> BoolArray:
 
 def outline(mask: BoolArray) -> tuple[FloatArray, ...]:
     """Return one simple polygon for each blob, largest first, which `fill` turns back into the mask."""
-    count, blobs, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    if not mask.any():
+        return ()
+    x, y, columns, rows = cv2.boundingRect(pixels := mask.astype(np.uint8))
+    count, blobs, boxes, _ = cv2.connectedComponentsWithStats(pixels[y : y + rows, x : x + columns])
     polygons = []
     for blob in sorted(range(1, count), key=lambda blob: -boxes[blob, cv2.CC_STAT_AREA]):
         left, top, width, height, _ = boxes[blob]
         padded = np.pad(blobs[top : top + height, left : left + width] == blob, 1)
-        polygons.append(np.round(_ring(padded) + np.array([left - 1, top - 1]), 2))
+        polygons.append(np.round(_ring(padded) + np.array([x + left - 1, y + top - 1]), 2))
     return tuple(polygons)
 
 

@@ -57,7 +57,8 @@ def _is_arcade(sample: Sample) -> bool:
         file
         and file.stem.isdecimal()
         and sample.targets in ({"segments"}, {"stenosis"})
-        and (file.parents[1] / "annotations" / f"{sample.split}.json").is_file()
+        and sample.split
+        and any(file.absolute().parents[1].glob(f"annotations/*{sample.split}.json"))
     )
 
 

@@ -106,7 +106,7 @@ def _meanings(
     first_use = {index: path for path, each in reversed(list(lines.items())) for index, _ in each}
     meanings = {}
     for index, path in sorted(first_use.items()):
-        if index in names:
+        if index in names and (vocabulary.knows(names[index]) or not vocabulary.maps(index)):
             meanings[index] = vocabulary.meaning(names[index], path)
         elif vocabulary.maps(index):
             meanings[index] = vocabulary.meaning(index, path)

@@ -52,7 +52,7 @@ def segment(
         raise UsageError("--model: this model draws no masks; add a segmenting model with another --model")
     folder = OutFolder(Path(out))
     given = [Path(each) for each in ([images] if isinstance(images, str | Path) else images)]
-    files = _image_files(given, [folder.path / name for name in model.targets])
+    files = _image_files(given, [] if folder.is_new else [folder.path / name for name in model.targets])
     stems = _distinct_stems(files)
     made_by = ", ".join(dict.fromkeys(use.name for use in model.uses()))
     cocos = {name: CocoFile(target, made_by) for name, target in model.targets.items()}
