@@ -8,25 +8,26 @@ import numpy as np
 from numpy.random import Generator
 
 from coronaria.arrays import Array, ByteArray
-from coronaria.datasets.samples import UNKNOWN, Sample
+from coronaria.datasets.samples import SIMULATED, UNKNOWN, LabelledSet, Sample
 from coronaria.phantoms.impostors import impostor
 from coronaria.phantoms.oct_display import Display
 from coronaria.phantoms.oct_section import Section, random_section
 from coronaria.phantoms.oct_signal import simulate_lines
 from coronaria.results.oct import CAP, LIPID, TARGETS, VASA
 
-SIMULATED, NOT_OCT = "simulated OCT", "simulated pictures that are not OCT"
+FRAMES, NOT_OCT = "simulated OCT", "simulated pictures that are not OCT"
 CLEAR_BLOOD, SPOILING_BLOOD = 0.3, 0.5
 """Of `Section.blood`. Between the two, a reader could go either way."""
 
 
-def simulated_samples(count: int, seed: int = 0) -> list[Sample]:
+def simulated_set(count: int, seed: int = 0) -> LabelledSet:
     """Return that many frames, and a twelfth as many other pictures. Each is rendered when it is read."""
     frames = [_sample((seed, index)) for index in range(count)]
     others = [
         Sample(
             name=f"not OCT {index}",
             source=NOT_OCT,
+            split="train",
             targets=frozenset(),
             read_image=partial(_not_oct, (seed, index)),
             read_labels=dict,
@@ -34,7 +35,9 @@ def simulated_samples(count: int, seed: int = 0) -> list[Sample]:
         )
         for index in range(max(1, count // 12))
     ]
-    return frames + others
+    return LabelledSet(
+        name=FRAMES, samples=(*frames, *others), targets=(), labels=SIMULATED, terms="Apache-2.0"
+    )
 
 
 def _draw(key: tuple[int, int]) -> tuple[Section, Display, Generator]:
@@ -53,7 +56,8 @@ def _sample(key: tuple[int, int]) -> Sample:
     blood = 0 if section.blood < CLEAR_BLOOD else 1 if section.blood > SPOILING_BLOOD else nan
     return Sample(
         name=f"simulated {key[1]}",
-        source=SIMULATED,
+        source=FRAMES,
+        split="train",
         targets=frozenset(TARGETS),
         read_image=lambda: _render(key)[0],
         read_labels=lambda: _render(key)[1],
@@ -90,7 +94,7 @@ def _not_oct(key: tuple[int, int]) -> Array:
         return np.abs(rng.integers(2) - picture) ** rng.uniform(1, 4)
     signal = simulate_lines(section, display.field_mm / 2, rng).signal
     if kind == "raw":
-        return np.ascontiguousarray(np.rot90(signal, rng.integers(4)))
+        return np.ascontiguousarray(np.rot90(signal, int(rng.integers(4))))
     if kind == "negative":
         return 255 - display.show(signal)
     if kind == "cut":

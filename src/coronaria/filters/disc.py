@@ -44,7 +44,7 @@ def find_catheter(grey: FloatArray) -> tuple[FloatArray, float]:
 
 
 def find_disc(image: Array) -> Disc:
-    """Centre the disc on the catheter's rings, or failing those on the picture, and end it with the speckle."""
+    """Centre the disc on the catheter's rings, or else on the picture, and end it with the speckle."""
     grey = brightness(image)
     centre, strength = find_catheter(grey)
     middle = (np.array(grey.shape[::-1]) - 1) / 2

@@ -1,6 +1,6 @@
 """Outlines from another tool's masks, or from labels, traced as a model's maps are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -11,32 +11,35 @@ from coronaria.errors import InputError
 from coronaria.filters.layouts.polar import Polar
 from coronaria.oct.tracing import outlined, trace
 from coronaria.results.oct import LUMEN, TARGETS, Disc, FrameMarks
-from coronaria.scans.labels import read_label_picture, read_mask
+from coronaria.scans.labels import read_mask
+from coronaria.scans.pictures import open_picture
 
 _POLAR_SIZE = (420, 768)
 
 
 def frames_from_mask(path: str, count: int, shape: tuple[int, int]) -> list[FrameMarks]:
-    """Read a mask for each frame: the lumen alone, or the values 1 to 4 for the four targets."""
-    labels = read_mask(path).voxels
-    if labels.shape != (count, *shape):
+    """Read a mask for each frame: the lumen alone, the values 1 to 4, or a channel for each target."""
+    pages = _channel_pages(Path(path)) or read_mask(path).voxels
+    if (found := (len(pages), *pages[0].shape[:2])) != (count, *shape):
         raise InputError(
-            f"{path}: the mask is {' x '.join(map(str, labels.shape))} and the pullback {count} x {shape[0]} x "
-            f"{shape[1]} (frames, rows, columns); give a mask for each frame, at the frames' own size"
+            f"{path}: its frames, rows and columns are {found}, and the pullback's {(count, *shape)}; "
+            "give a mask for each frame, at the frames' own size"
         )
-    if count == 1 and Path(path).suffix.lower() in (".tif", ".tiff"):
-        channels = read_label_picture(path)
-        # The public set's form. A picture with a fourth channel that is wholly opaque is ordinary RGBA.
-        if channels.shape[2:] == (len(TARGETS),) and not channels[..., -1].all():
-            return [frame_from_masks(dict(zip(TARGETS, np.moveaxis(channels, -1, 0), strict=True)))]
-    if labels.max() > len(TARGETS):
-        raise InputError(
-            f"{path}: the mask holds the value {labels.max()}; use 1 to 4 for {', '.join(TARGETS)}"
-        )
-    return [
-        frame_from_masks({target: frame == value for value, target in enumerate(TARGETS, 1)})
-        for frame in labels
-    ]
+    frames = []
+    for page in pages:
+        if page.ndim == 2 and page.max() > len(TARGETS):
+            raise InputError(f"{path}: it holds the value {page.max()}; use 1 to 4 for {', '.join(TARGETS)}")
+        layers = np.moveaxis(page, -1, 0) if page.ndim == 3 else [page == value for value in range(1, 5)]
+        frames.append(frame_from_masks(dict(zip(TARGETS, layers, strict=True))))
+    return frames
+
+
+def _channel_pages(path: Path) -> Sequence[Array]:
+    """Return the pages of a TIFF with a channel for each target. One that is wholly opaque is plain RGBA."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return ()
+    pages = open_picture(path, intact=True)[0]
+    return pages if pages[0].shape[2:] == (len(TARGETS),) and not pages[0][..., -1].all() else ()
 
 
 def frame_from_masks(masks: Mapping[str, Array]) -> FrameMarks:

@@ -42,7 +42,7 @@ def crossings(lines: Iterable[FloatArray], *, closed: bool = True) -> tuple[Floa
     return first, last
 
 
-def distances_to(polygon: FloatArray, points: FloatArray) -> FloatArray:
+def distances_to(polygon: Array, points: FloatArray) -> FloatArray:
     """Return each point's shortest distance to the polygon's edge: positive outside it, negative inside."""
     contour = polygon.astype(np.float32)
     return -np.array([cv2.pointPolygonTest(contour, point, True) for point in points.tolist()])

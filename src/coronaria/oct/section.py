@@ -66,7 +66,8 @@ def measure_section(number: int, marks: FrameMarks, disc: Disc, calibration: Cal
         marks = FrameMarks(lumen=marks.lumen, flags=marks.flags)
     lipid = np.isfinite(crossings(centred(marks.lipid_core))[0])
     arcs = arcs_of(lipid) if marks.lipid_core else []
-    cap_px, thinnest_um, is_thin = (), None, False
+    cap_px: tuple[float | None, ...] = ()
+    thinnest_um, is_thin = None, False
     reach = crossings(centred(marks.cap_edges), closed=False)[0]
     if (rays := np.flatnonzero((reach > lumen.radii) & (lipid | (not arcs)))).size:
         cap = np.full(RAYS, np.inf)

@@ -143,7 +143,7 @@ def _corrected(
     correction: RenameSegment | SetLesionFrames,
     chosen: dict[tuple[int, int], tuple[int, int]],
 ) -> Lesion:
-    """`chosen` keeps, by a lesion's extent, the references that a reader set, so that they outlive new ends."""
+    """`chosen` keeps a reader's references by the lesion's extent, so that they outlive new ends."""
     if isinstance(correction, RenameSegment):
         known = SEGMENTS_BY_NAME.get(correction.name)
         return replace(lesion, segment=correction.name, artery=known.artery if known else lesion.artery)

@@ -46,7 +46,7 @@ def trace(maps: Mapping[str, FloatArray], thresholds: Mapping[str, float], polar
 
 
 def steadied(own: Trace, before: Trace | None, after: Trace | None, polar: Polar) -> Trace:
-    """Let like neighbours vote on where lipid is and on its cap. The lumen, which beats, stays the frame's."""
+    """Let like neighbours vote on where lipid is and on its cap. The lumen beats, so it is left alone."""
     like = [
         other
         for other in (before, after)
@@ -70,8 +70,10 @@ def outlined(found: Trace, polar: Polar) -> FrameMarks:
         cap, core = (np.interp(along, along[sure], each[lines][sure]) for each in (found.cap, found.core))
         # An A-line stands for half a step to either side of it.
         places = np.concatenate([lines[:1] - 0.5, lines, lines[-1:] + 0.5])
-        wall, cap, core = (np.pad(each, 1, mode="edge") for each in (found.wall[lines], cap, core))
-        inner, middle, outer = (polar.points(places, wall + depth) for depth in (0, cap, core))
+        wall = found.wall[lines]
+        inner, middle, outer = (
+            polar.points(places, np.pad(wall + depth, 1, mode="edge")) for depth in (0, cap, core)
+        )
         caps.append(band(inner, middle))
         edges.append(as_outline(middle[1:-1], closed=False))
         cores.append(band(middle, outer))

@@ -49,10 +49,10 @@ class Pullback:
 def artery(radius_mm: float = 1.5, *, cap_mm: float | None = None, arc_deg: float = 140) -> Section:
     """Return a slightly oval section with the area of that circle, and with lipid if it has a cap."""
     radius, intima = ellipse(radius_mm, 1.1, 0.5), ellipse(0.18)
-    lipids = ()
-    if cap_mm is not None:
-        lipids = (Plaque(angle=_PLAQUE_ANGLE, arc=np.radians(arc_deg), cap_mm=cap_mm),)
-        intima = intima + bump(_PLAQUE_ANGLE, 1.2 * lipids[0].arc)
+    arc = np.radians(arc_deg)
+    lipids = () if cap_mm is None else (Plaque(angle=_PLAQUE_ANGLE, arc=arc, cap_mm=cap_mm),)
+    if lipids:
+        intima = np.add(intima, bump(_PLAQUE_ANGLE, 1.2 * arc))
     catheter = place_catheter(radius, 0.9, 0.45)
     return Section(radius_mm=radius, intima_mm=intima, catheter_mm=catheter, wire_angle=0.3, lipids=lipids)
 
@@ -63,7 +63,7 @@ def guide_catheter() -> Section:
 
 
 def demo_pullback(frames: int = 60, size: int = 512) -> Pullback:
-    """Return 24 mm of artery with a 55 % stenosis under a 50 um cap, a side branch, and the guide catheter."""
+    """Return 24 mm with a 56 % stenosis under a 50 um cap, a side branch, and the guide catheter."""
     sections = []
     for along in np.linspace(0, 1, frames).tolist():
         disease = np.exp(-(((along - 0.4) / 0.11) ** 2))
@@ -74,7 +74,7 @@ def demo_pullback(frames: int = 60, size: int = 512) -> Pullback:
         if 0.7 < along < 0.76:
             section = replace(section, branch=Hollow(angle=5.2, depth_mm=0.5, along_mm=0.5, across_mm=1.0))
         sections.append(guide_catheter() if along > 0.9 else section)
-    return Pullback(sections, Display(size=size), mm_per_frame=24 / frames, seed=3)
+    return Pullback(sections, Display(size=size), mm_per_frame=24 / frames, seed=6)
 
 
 def demo_scan() -> Scan:

@@ -14,7 +14,7 @@ LINES, DEPTHS = 360, 448
 
 @dataclass(frozen=True)
 class Beam:
-    """`LINES` rows, clockwise on screen from three o'clock, by `DEPTHS` columns from the catheter's centre."""
+    """`LINES` rows, clockwise on screen from three o'clock, by `DEPTHS` columns from the catheter's axis."""
 
     field_radius_mm: float
     rng: Generator
@@ -53,8 +53,8 @@ class Beam:
 
     def speckle(self, size_mm: float) -> FloatArray:
         """Return the Rayleigh-distributed amplitude of many scatterers, with a mean of 1."""
-        field = self.rng.random((LINES, DEPTHS, 2), np.float32) - 0.5
-        field = cv2.GaussianBlur(field, (5, 3), size_mm / self.step_mm, sigmaY=0.55)
+        phasors = self.rng.random((LINES, DEPTHS, 2), np.float32) - 0.5
+        field = cv2.GaussianBlur(phasors, (5, 3), size_mm / self.step_mm, sigmaY=0.55)
         amplitude = np.sqrt(field[..., 0] ** 2 + field[..., 1] ** 2)
         return np.asarray(amplitude / amplitude.mean(), np.float32)
 

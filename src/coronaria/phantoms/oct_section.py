@@ -80,7 +80,8 @@ def ripple(rng: Generator, angles: FloatArray, first: int, last: int) -> FloatAr
 
 def ellipse(radius_mm: float, ratio: float = 1.0, tilt: float = 0.0) -> FloatArray:
     """Return the radii of an ellipse with the area of that circle."""
-    return radius_mm / np.sqrt(np.cos(ANGLES - tilt) ** 2 / ratio + np.sin(ANGLES - tilt) ** 2 * ratio)
+    stretch = np.sqrt(np.cos(ANGLES - tilt) ** 2 / ratio + np.sin(ANGLES - tilt) ** 2 * ratio)
+    return np.asarray(radius_mm / stretch)
 
 
 def bump(angle: float, arc: float) -> FloatArray:

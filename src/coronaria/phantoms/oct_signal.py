@@ -38,7 +38,7 @@ def simulate_lines(section: Section, field_radius_mm: float, rng: Generator, spe
         )
         return ALines(signal, labels, tip.ambiguous)
     scanner, tissue, extras = (Beam(field_radius_mm, each) for each in rng.spawn(3))
-    grain = Beam(field_radius_mm, np.random.default_rng([speckle_seed, rng.integers(2**32)]))
+    grain = Beam(field_radius_mm, np.random.default_rng([speckle_seed, int(rng.integers(2**32))]))
     wall = build_wall(section, tissue)
 
     amplitude = np.exp(wall.backscatter) * wall.filled
@@ -46,7 +46,7 @@ def simulate_lines(section: Section, field_radius_mm: float, rng: Generator, spe
     if section.blood:
         blood = _blood(section, wall, extras)
         amplitude += blood * extras.between(0.3, 1.1) * min(1, 0.25 + 1.5 * section.blood)
-        loss += blood * extras.between(0.3, 3.5) * section.blood
+        loss += blood * extras.between(0.5, 6) * section.blood
     amplitude *= np.exp(-np.cumsum(loss, axis=1) * scanner.step_mm)
     # Light that has scattered many times comes back late, as a glow behind the surface.
     behind = np.maximum(scanner.reach - scanner.reach[wall.surface][:, None], 0)

@@ -24,7 +24,7 @@ class Wall:
 
     depth: FloatArray
     """Behind the main lumen's edge, at right angles to it."""
-    turn: FloatArray
+    turn: Array
     """About the lumen's centre."""
     filled: FloatArray
     """1 in tissue, 0 in a lumen."""
@@ -75,7 +75,7 @@ def build_wall(section: Section, beam: Beam) -> Wall:
         turn=turn,
         filled=edge(nearest / beam.between(0.008, 0.03)),
         backscatter=np.zeros_like(depth),
-        attenuation=np.full_like(depth, beam.between(1.0, 2.6)),
+        attenuation=np.full_like(depth, beam.between(0.4, 2.1)),
         labels=(np.arange(DEPTHS) < surface[:, None]).astype(np.uint8),
         surface=surface,
         ambiguous=np.zeros(LINES, bool),
@@ -104,19 +104,19 @@ def _distance_from(hollow: Hollow, section: Section, beam: Beam) -> FloatArray:
     return np.asarray(distance, np.float32)
 
 
-def _add_layers(wall: Wall, beam: Beam, behind_intima: FloatArray) -> None:
+def _add_layers(wall: Wall, beam: Beam, behind_intima: Array) -> None:
     """A mottled intima, a dark media, and an adventitia of bright sheets that loosen into fat."""
     around = wall.turn * (48 / (2 * np.pi))
     media = beam.between(0.06, 0.22)
     wall.backscatter += beam.between(0.05, 0.3) * beam.texture(wall.depth / 0.22, around / 2)
-    wall.backscatter -= beam.between(0.3, 1.6) * np.clip(wall.depth - 0.3, 0, 1.5)
+    wall.backscatter -= beam.between(0.6, 1.8) * np.clip(wall.depth - 0.3, 0, 1.5)
     wall.backscatter -= beam.between(0.2, 1.3) * bell(2 * behind_intima / media - 1)
     outer = behind_intima - media
     sheets = beam.texture(outer / beam.between(0.03, 0.07), around * int(beam.rng.integers(1, 3)))
     loose = np.clip(outer / beam.between(0.2, 0.7), 0, 1)
     gaps = np.minimum(sheets, 0.8) * (0.15 + beam.between(0.15, 0.9) * loose)
     wall.backscatter += edge(outer / 0.04) * (beam.between(-0.3, 0.4) + gaps - beam.between(0.1, 1.3) * loose)
-    wall.attenuation += beam.between(0.3, 2.2) * loose
+    wall.attenuation += beam.between(0.6, 2.6) * loose
     if beam.rng.random() < 0.15:  # A vein beside the artery.
         vein = beam.sector(beam.between(0, 7), beam.between(0.1, 0.4), 4)[:, None]
         wall.backscatter -= 3 * edge(4 * (vein * bell((outer - 0.5) / beam.between(0.1, 0.3)) - 0.5))
@@ -135,7 +135,7 @@ def _add_lipid(wall: Wall, beam: Beam, plaque: Plaque) -> None:
     # Without a fall in backscatter, a thin cap would have no border to find.
     fall = beam.between(0.6 if plaque.cap_mm < 0.12 else 0.15, 1.4)
     wall.backscatter += share[:, None] * beam.between(0, 0.5) * edge(-behind / border)
-    wall.blend(share[:, None] * edge(behind / border), mottle - fall, beam.between(3, 8))
+    wall.blend(share[:, None] * edge(behind / border), mottle - fall, 2.4 * 3 ** beam.between(0, 1))
     if beam.rng.random() < 0.25:  # Macrophages or crystals, bright at the border.
         wall.backscatter += (
             1.2 * share[:, None] * bell(behind / 0.03) * edge(beam.texture(beam.x / 0.1, beam.y / 0.1) - 1)

@@ -1,4 +1,4 @@
-"""Augmentation of polar OCT frames: other fields of view, lumens and colour maps, and disease on real tissue."""
+"""Augmentation of polar OCT frames: other fields, lumens and colour maps, and disease on real tissue."""
 
 import math
 from dataclasses import replace
@@ -22,7 +22,7 @@ _CORE_SHARE = 0.36
 
 
 def augment(batch: Batch) -> Batch:
-    """Labelled frames are taken to be clear views of an artery; unless their picture labels say otherwise."""
+    """A labelled frame counts as a clear view of an artery, unless its picture labels say otherwise."""
     real = batch.picture["oct"].isnan().view(-1, 1, 1, 1)
     ordinary = {"oct": 1.0, "guide_catheter": 0.0, "blood": 0.0}
     picture = {
@@ -36,7 +36,7 @@ def augment(batch: Batch) -> Batch:
     batch = _reshape(batch, real)
     images = batch.images
     images = torch.lerp(images, _blurred(images, 1, 5), chance(images, 0.3) * uniform(images, 0, 1))
-    # The orange map's luminance is about the signal to the power of 1.6; a grey export shows the signal itself.
+    # The orange map's luminance is about the signal to the power of 1.6; a grey map shows the signal.
     images = images.clamp(min=1e-4) ** torch.where(real & chance(images, 0.35), 0.65, 1)
     varied = vary_look(images * uniform(images, 0.8, 1.35), _LOOK)
     black = varied.amin((2, 3), keepdim=True) * chance(images, 0.8)
@@ -53,9 +53,8 @@ def _wave(like: Tensor, harmonics: int) -> Tensor:
     """A random periodic curve over the rows, of about unit size."""
     orders = torch.arange(1, harmonics + 1, device=like.device)
     sizes, phases = torch.randn(2, len(like), 1, 1, harmonics, device=like.device)
-    return (sizes / orders * torch.cos(2 * math.pi * orders * _turns(like) + 10 * phases)).sum(
-        3, keepdim=True
-    )
+    waves = sizes / orders * torch.cos(2 * math.pi * orders * _turns(like) + 10 * phases)
+    return torch.sum(waves, 3, keepdim=True)
 
 
 def _blurred(images: Tensor, rows: int, columns: int) -> Tensor:
@@ -87,7 +86,9 @@ def _reshape(batch: Batch, real: Tensor) -> Batch:
             growth * torch.where(real, 1, 0.4) * (batch.picture["guide_catheter"] != 1).view_as(real)
         ).exp()
         crossed = ((depth - sheath) / ((wall - sheath) * growth + 1e-3)).clamp(0, 1)
-        depth = depth - crossed * (wall - sheath) * (growth - 1)
+        # The artery moves during one turn, which leaves a step where the turn begins.
+        seam = 0.03 * columns * uniform(images, -1, 1) ** 3 * ((turns + uniform(images, 0, 1)) % 1 - 0.5)
+        depth = depth - crossed * ((wall - sheath) * (growth - 1) + seam)
 
     grid = torch.cat([2 * depth.clamp(min=0.5) / columns - 1, (2 * row / rows - 1).expand_as(depth)], 1)
     moved = warp(batch, grid)

@@ -3,7 +3,6 @@
 import segmentation_models_pytorch as smp
 from torch import Tensor, nn
 
-from coronaria.errors import UsageError
 from coronaria.models.card import Network
 
 ARCHITECTURES = {"U-Net": smp.Unet, "MA-Net": smp.MAnet, "DeepLabV3+": smp.DeepLabV3Plus}
@@ -12,12 +11,10 @@ ARCHITECTURES = {"U-Net": smp.Unet, "MA-Net": smp.MAnet, "DeepLabV3+": smp.DeepL
 class PaperNetwork(nn.Module):
     def __init__(self, spec: Network, *, pretrained: bool) -> None:
         super().__init__()
-        if any(side % 32 for side in spec.size):
-            raise UsageError(f"--size {spec.size[0]}: these networks need a multiple of 32")
         self.names = [target.name for target in spec.targets]
         self.body = ARCHITECTURES[spec.settings["decoder"]](
             encoder_name=f"tu-{spec.settings['encoder']}",
-            encoder_weights="imagenet" if pretrained else None,
+            encoder_weights=pretrained or None,
             in_channels=1,
             classes=len(self.names),
         )

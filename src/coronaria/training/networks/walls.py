@@ -18,7 +18,7 @@ _SMALLEST = 1e-5
 
 
 class Walls(nn.Module):
-    """Takes a polar picture. Beside the targets it returns `EDGES`, as logits over the depth, and `PLAQUE`."""
+    """Beside the targets of a polar picture it returns `EDGES`, as logits over the depth, and `PLAQUE`."""
 
     def __init__(self, spec: Network, *, pretrained: bool) -> None:
         super().__init__()

@@ -1,0 +1,27 @@
+"""Train on the split of the OCT figures: `python -m benchmarks.accuracy.oct_train DATA RECIPE OUT STEPS`."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.accuracy.oct_splits import split_set
+from coronaria.training.job import Budget, Job
+from coronaria.training.recipes import oct, oct_cascade
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("recipe", choices=("oct", "oct-cascade"))
+    parser.add_argument("out", type=Path)
+    parser.add_argument("steps", type=int)
+    given = parser.parse_args()
+    given.out.mkdir(parents=True)
+    sets, budget = (split_set(given.data),), Budget(steps=given.steps)
+    if given.recipe == "oct":
+        oct.train(Job(sets=sets, out=given.out, budget=budget))
+    else:
+        oct_cascade.train(Job(sets=sets, out=given.out, budget=budget, size=384, encoder="resnet18.a1_in1k"))
+
+
+if __name__ == "__main__":
+    main()
