@@ -67,7 +67,8 @@ def _stenosis(lesion: Lesion) -> Statement:
         note = f"{details} Sizing is {EVIDENCE_WORDS[sizing]}."
         return Statement(f"Stenosis {where}, provisionally {figure} ({lesion.grade}).", "finding", note)
     evidence = sizing if is_firm(finding) else finding
-    return stated(f"{figure} stenosis ({lesion.grade}) {where}", evidence, details)
+    kind = "stenosis" if lesion.area_stenosis_percent is None else "diameter stenosis"
+    return stated(f"{figure} {kind} ({lesion.grade}) {where}", evidence, details)
 
 
 def _nothing_significant(lesions: Sequence[Lesion], search: Evidence) -> Statement:

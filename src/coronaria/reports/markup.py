@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from markupsafe import Markup, escape
 
-_VOID = frozenset({"img", "input", "meta"})
+_VOID = frozenset({"img", "link", "meta"})
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Markup:

@@ -37,6 +37,7 @@ def document(title: str, body: Markup, assets: Sequence[Path] = (), *, theme: st
         tag("meta", http_equiv="Content-Security-Policy", content=_POLICY.format(digest=digest)),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("meta", name="referrer", content="no-referrer"),
+        tag("link", rel="icon", href="data:,"),
         tag("title", title),
         tag("style", styles),
     )

@@ -84,7 +84,7 @@ def _viewer(shown: Shown) -> Markup:
             layers[frame] = Layer("" if frame == start else str(markup), box)
     curves = key_curves(shown.result, _CURVE_SIZE, _MOST_CURVES)
     if len(curves) == 1:
-        curves = key_curves(shown.result, (_CURVE_SIZE[0], 2 * _CURVE_SIZE[1]), 1)
+        curves = key_curves(shown.result, (_CURVE_SIZE[0], 380), 1)
     data = {"scene": scene_of(shown, list(layers), curves), "layers": layers, "start": start}
     return viewer.viewer_markup(shown.stage(start), still_curves(curves)) + json_script("scene", data)
 

@@ -29,9 +29,10 @@ def is_firm(evidence: Evidence | None) -> bool:
 
 def stated(text: str, evidence: Evidence | None, note: str = "") -> Statement:
     """State a sentence as firmly as its evidence allows."""
-    grounds = sentence(EVIDENCE_WORDS[evidence or "untested"])
     if is_firm(evidence):
-        return Statement(sentence(text), "finding", f"{note} {grounds * (evidence == 'confirmed')}".strip())
+        grounds = "Confirmed by a reader." if evidence == "confirmed" else ""
+        return Statement(sentence(text), "finding", f"{note} {grounds}".strip())
+    grounds = f"Evidence: {EVIDENCE_WORDS[evidence or 'untested']}."
     first_word_is_name = text[1:2].isupper()
     text = text if first_word_is_name else text[:1].lower() + text[1:]
     return Statement(sentence(f"Provisional: {text}"), "provisional", f"{note} {grounds}".strip())

@@ -1,5 +1,6 @@
 """The words for a finding's place and size, the same on every page."""
 
+from coronaria.lumen.lesions import grade
 from coronaria.reports.blocks import number
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.segments import SEGMENTS_BY_NAME, UNNAMED
@@ -29,8 +30,9 @@ def located(finding: Lesion | Occlusion) -> str:
 
 
 def percent(value: float) -> str:
-    """Rounded down, so that 49.6 % never reads as the 50 % that it was not graded as."""
-    return f"{int(value + 1e-9)} %"
+    """Never rounded up into the next grade: 49.6 % was not graded as 50 %, and must not read so."""
+    whole = round(value)
+    return f"{whole - (grade(whole) != grade(value))} %"
 
 
 def size(millimetres: float | None, pixels: float | None, digits: int = 2) -> str:

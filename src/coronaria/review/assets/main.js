@@ -38,6 +38,7 @@ function bind(session) {
 
   byId("accept").onclick = keys.Enter;
   byId("undo").onclick = undo;
+  byId("notes").onclick = ({ target }) => (target.ariaPressed = byId("statements").classList.toggle("whole"));
   byId("help").onclick = keys["?"];
   byId("measureAgain").onclick = () => session.act({ kind: "MeasureAgain" });
   byId("trouble").onsubmit = (event) => {
