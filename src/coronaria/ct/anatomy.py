@@ -17,7 +17,8 @@ MIN_BRANCH_RADIUS_MM = 0.7
 MIN_BRANCH_MM = 12.0
 USUAL_LENGTH_MM = {"LAD": 70.0, "LCX": 35.0, "RCA": 60.0, "LM": 30.0}
 """Even a small artery of that name is longer."""
-STUMP_RADIUS_MM = 1.2
+STUMP_RADIUS_MM = 1.3
+LONGEST_STUMP_MM = 110.0
 _LEFT, _BACK = 0, 1
 _BRANCH_SEGMENTS = {"LAD": ("9", "10"), "LCX": ("12a", "12b")}
 
@@ -175,7 +176,6 @@ def _add(
     else:
         segments = _segments(artery, origin, len(points), [at for at, _ in lateral])
     short = not is_branch and (len(points) - origin) * STEP_MM < USUAL_LENGTH_MM.get(artery or "", 0)
-    stump = float(np.median(radius[-10:])) >= max(STUMP_RADIUS_MM, 0.7 * float(np.quantile(radius, 0.8)))
     index = len(courses)
     courses.append(
         Course(
@@ -186,7 +186,7 @@ def _add(
             is_branch=is_branch,
             segments=segments,
             gaps=tuple(runs(radius == 0)),
-            ends_early=short or (stump and not is_branch and len(points) * STEP_MM < 110),
+            ends_early=short or (_is_stump(radius) and len(points) * STEP_MM < LONGEST_STUMP_MM),
         )
     )
     known = () if is_branch else _BRANCH_SEGMENTS.get(artery or "", ())
@@ -197,7 +197,14 @@ def _add(
 
 def _is_sizeable(branch: _Run) -> bool:
     radius = np.concatenate([run.radius for run in branch.main_line()])
-    return bool((radius >= MIN_BRANCH_RADIUS_MM).sum() * STEP_MM >= MIN_BRANCH_MM)
+    return bool((radius >= MIN_BRANCH_RADIUS_MM).sum() * STEP_MM >= MIN_BRANCH_MM) or _is_stump(radius)
+
+
+def _is_stump(radius: FloatArray) -> bool:
+    """Whether a vessel ends while still wide; near its origin, the width is its parent's."""
+    own = radius[round(4 / STEP_MM) :]
+    last = float(np.median(own[-round(8 / STEP_MM) :])) if len(own) > 4 else 0
+    return last >= STUMP_RADIUS_MM and last >= 0.62 * float(np.quantile(own, 0.8))
 
 
 def _segments(artery: str | None, origin: int, count: int, forks: list[int]) -> tuple[tuple[int, str], ...]:

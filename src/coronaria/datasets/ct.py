@@ -1,6 +1,6 @@
 """Simulated reformats as a labelled set, from a folder of coronary trees and one chest volume."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coronaria.arrays import Array, ByteArray
-from coronaria.datasets.samples import LabelledSet, Sample, Split
+from coronaria.datasets.samples import SIMULATED, LabelledSet, Sample, Split
 from coronaria.models.card import Target
 from coronaria.results.ct import MAIN_ARTERIES
 from coronaria.scans.walk import natural_key
@@ -29,7 +29,12 @@ TERMS = (
     " Chest: TotalSegmentator's test files, Apache-2.0."
 )
 
-Picture = tuple[Array, dict[str, ByteArray]]
+NAME = "simulated reformats"
+STENOSIS_PERCENT = "stenosis_percent"
+"""The picture label that gives the true stenosis of the artery."""
+
+Packed = tuple[Array, ByteArray, float]
+"""A picture, its labels as bits, and its stenosis."""
 
 
 @dataclass(frozen=True)
@@ -66,39 +71,53 @@ def load(path: Path) -> LabelledSet | None:
     return simulated_set(anatomy, PATIENTS) if anatomy else None
 
 
-def simulated_set(anatomy: Anatomy, patients: dict[Split, int]) -> LabelledSet:
+def simulated_set(anatomy: Anatomy, patients: Mapping[Split, int]) -> LabelledSet:
     """Each patient has a few views of three arteries, and one picture that shows none."""
-    samples = []
-    for split, count in patients.items():
-        for index in range(count):
-            patient = f"{split}{index}"
-            names = [*(f"{artery}_{view + 1}" for artery in MAIN_ARTERIES for view in range(VIEWS)), "none"]
-            for at, name in enumerate(names):
-                picture = partial(_picture, anatomy, split, index, at)
-                samples.append(
-                    Sample(
-                        name=f"{patient}/{name}",
-                        source="simulated reformats",
-                        targets=frozenset(target.name for target in TARGETS),
-                        read_image=lambda picture=picture: picture()[0],  # type: ignore[misc]
-                        read_labels=lambda picture=picture: picture()[1],  # type: ignore[misc]
-                        patient=patient,
-                        split=split,
-                    )
-                )
+    names = [*(f"{artery}_{view + 1}" for artery in MAIN_ARTERIES for view in range(VIEWS)), "none"]
+    samples = (
+        Sample(
+            name=f"{split}{index}/{name}",
+            source=NAME,
+            targets=frozenset(target.name for target in TARGETS),
+            read_image=picture.image,
+            read_labels=picture.labels,
+            patient=f"{split}{index}",
+            split=split,
+            picture_labels=picture,
+        )
+        for split, count in patients.items()
+        for index in range(count)
+        for at, name in enumerate(names)
+        for picture in [_Unrendered(partial(_patient, anatomy, split, index), at)]
+    )
     return LabelledSet(
-        name="simulated reformats",
-        samples=tuple(samples),
-        targets=TARGETS,
-        labels="a simulation",
-        terms=TERMS,
-        public=True,
+        name=NAME, samples=(*samples,), targets=TARGETS, labels=SIMULATED, terms=TERMS, public=True
     )
 
 
-def _picture(anatomy: Anatomy, split: Split, index: int, at: int) -> Picture:
-    image, packed = _patient(anatomy, split, index)[at]
-    return image, {target.name: packed >> bit & 1 for bit, target in enumerate(TARGETS)}
+class _Unrendered(Mapping[str, float]):
+    """A picture that is rendered, with its patient's others, when it or its stenosis is first asked for."""
+
+    def __init__(self, patient: Callable[[], Sequence[Packed]], at: int) -> None:
+        self._patient, self._at = patient, at
+
+    def image(self) -> Array:
+        return self._patient()[self._at][0]
+
+    def labels(self) -> dict[str, ByteArray]:
+        packed = self._patient()[self._at][1]
+        return {target.name: packed >> bit & 1 for bit, target in enumerate(TARGETS)}
+
+    def __getitem__(self, name: str) -> float:
+        if name != STENOSIS_PERCENT:
+            raise KeyError(name)
+        return self._patient()[self._at][2]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([STENOSIS_PERCENT])
+
+    def __len__(self) -> int:
+        return 1
 
 
 @lru_cache(maxsize=64)
@@ -109,12 +128,12 @@ def _tree(file: Path) -> "Tree":
 
 
 @lru_cache(maxsize=sum(PATIENTS.values()))
-def _patient(anatomy: Anatomy, split: Split, index: int) -> Sequence[tuple[Array, ByteArray]]:
+def _patient(anatomy: Anatomy, split: Split, index: int) -> Sequence[Packed]:
     from coronaria.phantoms.ct_pictures import draw_pictures
 
     rng = np.random.default_rng([list(PATIENTS).index(split), index])
     pictures = draw_pictures(rng, anatomy.tree(split, index), anatomy.chest, VIEWS, varied=split == "train")
     return [
-        (image, np.asarray(sum(labels[target.name] << bit for bit, target in enumerate(TARGETS)), np.uint8))
-        for image, labels in pictures
+        (image, np.bitwise_or.reduce([labels[each.name] << bit for bit, each in enumerate(TARGETS)]), worst)
+        for image, labels, worst in pictures
     ]

@@ -14,7 +14,7 @@ _LETTERS = list(string.ascii_letters + string.digits * 2 + " :./%" * 3)
 
 
 def draw_window(rng: Generator, lumen_hu: float) -> tuple[float, float]:
-    """Return black and white in HU: mostly a vascular window, at times the whole range or a saturating one."""
+    """Return black and white in HU: mostly a vascular window, at times a very wide or a saturating one."""
     kind = rng.random()
     if kind < 0.2:
         return rng.uniform(-1500, -800), rng.uniform(1000, 3000)

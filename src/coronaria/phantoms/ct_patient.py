@@ -81,7 +81,7 @@ def make_patient(
     side = [_balls(course) * [1, 1, 1, 0.9 * scale] for course in tree.courses if course.is_branch]
     cloud = np.concatenate([artery.points_mm for artery in arteries.values()])
     turn = Rotation.from_rotvec(rng.normal(0, 0.25, 3)).as_matrix() * rng.uniform(0.8, 1.15)
-    shift = rng.normal(0, 7, 3) + [10, -12, -12] - turn @ (cloud.min(axis=0) + cloud.max(axis=0)) / 2
+    shift = rng.normal((10, -12, -12), 7) - turn @ (cloud.min(axis=0) + cloud.max(axis=0)) / 2
     return Patient(
         tree,
         chest,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,9 +17,16 @@ from coronaria.phantoms.ct_views import draw_workstation, render_view, scanner_n
 from coronaria.results.ct import MAIN_ARTERIES
 
 
+class Picture(NamedTuple):
+    image: Array
+    labels: dict[str, ByteArray]
+    stenosis_percent: float = 0.0
+    """The artery's worst."""
+
+
 def draw_pictures(
     rng: Generator, tree: Tree | None, chest: Chest | None, views: int, *, varied: bool
-) -> Iterator[tuple[Array, dict[str, ByteArray]]]:
+) -> Iterator[Picture]:
     """Yield `views` pictures of each main artery, then one without an artery.
 
     `varied` pictures are screen captures, each made its own way; the others are one workstation's, in HU.
@@ -40,10 +48,11 @@ def draw_pictures(
     patient = make_patient(rng, tree, chest, scanner, lesions)
     for name in MAIN_ARTERIES:
         station = draw_workstation(rng)
+        worst = max((lesion.percent for lesion in patient.arteries[name].lesions), default=0.0)
         for index in range(views):
             if not varied:
                 view = render_view(patient, name, station, np.pi * index / views)
-                yield np.rint(view.hu).astype(np.int16), view.labels
+                yield Picture(np.rint(view.hu).astype(np.int16), view.labels, worst)
                 continue
             station = draw_workstation(rng)
             alone = kind > 0.85 and rng.random() < 0.6
@@ -53,9 +62,9 @@ def draw_pictures(
             view = render_view(shown, name, replace(station, aorta=rng.random() < 0.6), rng.uniform(0, 7))
             if rng.random() < 0.2:
                 view = turned(view, float(rng.choice([90, rng.uniform(0, 360)])), -1000)
-            yield captured(rng, view, scanner.lumen_hu), view.labels
+            yield Picture(captured(rng, view, scanner.lumen_hu), view.labels, worst)
     picture = _without_artery(rng, patient)
-    yield picture, dict.fromkeys(view.labels, np.zeros(picture.shape, np.uint8))
+    yield Picture(picture, dict.fromkeys(view.labels, np.zeros(picture.shape, np.uint8)))
 
 
 def _is_whole(tree: Tree) -> bool:

@@ -10,7 +10,11 @@ PatientPoint = tuple[float, float, float]
 
 CtInput = Literal["views", "sections", "volume"]
 
+Category = Literal["0", "1", "2", "3", "4A", "4B", "5", "N"]
+
 MAIN_ARTERIES = ("LAD", "LCX", "RCA")
+METHODS = ("fit", "half-maximum")
+"""The default, and the paper's."""
 
 
 class ViewMarks(Record, frozen=True, kw_only=True):
@@ -28,7 +32,7 @@ class Course(Record, frozen=True, kw_only=True):
     """One artery or branch through a volume or a stack of cross-sections, from its own origin."""
 
     points: tuple[PatientPoint, ...]
-    """In a stack: column, row and frame, from 0."""
+    """In a stack they are pixels: across, down and along."""
     radius: tuple[float, ...]
     """The mask's, as a first guess, in the unit of `points`."""
     artery: str | None = None
@@ -47,6 +51,8 @@ class CtMarks(Record, frozen=True, kw_only=True):
     views: tuple[ViewMarks, ...] = ()
     """Of a volume or a stack: what the model found on our own reformats."""
     courses: tuple[Course, ...] = ()
+    frame_step_px: float = 1.0
+    """Between the frames of a stack; a guess where the spacing is unknown."""
     notes: tuple[str, ...] = ()
 
 
@@ -58,6 +64,8 @@ class Plaque(Record, frozen=True, kw_only=True):
     segment: str
     from_start_mm: float | None
     length_mm: float | None
+    stenosis_percent: float
+    """However mild; from 25 % it is among the result's lesions too."""
     composition: Literal["non-calcified", "mixed", "calcified"] | None
     lowest_hu: float | None
     remodelling_index: float | None
@@ -91,10 +99,11 @@ class ArteryFindings(Record, frozen=True, kw_only=True):
 
 
 class CadRads(Record, frozen=True, kw_only=True):
-    category: Literal["0", "1", "2", "3", "4A", "4B", "5", "N"]
+    category: Category
     modifiers: tuple[str, ...] = ()
     at_least: bool = False
-    """A main artery was not seen, so the patient's category may be higher."""
+    """A main artery was not seen or not read, so the patient's category may be higher."""
+    unseen: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     """What stands beside the category, such as a possible occlusion."""
 
@@ -104,19 +113,27 @@ class CadRads(Record, frozen=True, kw_only=True):
         return "/".join((f"CAD-RADS {self.category}", *self.modifiers))
 
     @property
+    def text_alone(self) -> str:
+        """For the arteries that were seen, whatever the others hold."""
+        return "; ".join((self.code, *self.remarks))
+
+    @property
     def text(self) -> str:
-        return "; ".join((f"at least {self.code}" if self.at_least else self.code, *self.remarks))
+        """For the patient."""
+        return "at least " * self.at_least + self.text_alone
 
 
 class CtFindings(Record, frozen=True, kw_only=True):
     kind: CtInput
+    artery: str | None = None
+    """As the user or the series description names it."""
     method: str
-    views: int
+    views: int = 0
     """How many were joined into each lumen."""
     in_hounsfield: bool
-    arteries: tuple[ArteryFindings, ...]
-    cad_rads: CadRads
+    arteries: tuple[ArteryFindings, ...] = ()
+    cad_rads: CadRads | None = None
     lesion_positions_mm: tuple[PatientPoint, ...] = ()
     """Of a volume: the narrowest point of each of the result's lesions."""
-    picture_mm_per_pixel: float | None = None
-    """Of our own reformats, on which the vessels of a volume or a stack lie."""
+    shown_at: tuple[tuple[int, Point], ...] = ()
+    """Of a volume or a stack: for its lesions, targets and occlusions in turn, the place on our reformats."""

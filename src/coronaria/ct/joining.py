@@ -1,0 +1,103 @@
+"""The views of one artery, each measured, and joined into one lumen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from coronaria.arrays import Array, BoolArray, FloatArray, IntArray
+from coronaria.ct.fit import Edges, Optics
+from coronaria.ct.strips import Strip, steadied
+from coronaria.lumen.path import arc_length, smooth
+
+J = dict(Q=0.7, CQ=0.35, JS=0.5, B=1, MF=4)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    frame: int
+    strip: Strip
+    optics: Optics
+    edges: Edges
+    place: FloatArray
+    """Of each point along the artery, on a scale that all its views share."""
+    zoom: float
+    """Its pixels to one of the first view's."""
+    marked: dict[str, BoolArray]
+    """For each of the model's targets, the points that it marks; empty where the model was not asked."""
+
+
+@dataclass(frozen=True)
+class Lumen:
+    """Arrays have a row for each view and a column for each point of `main`; NaN is not traced."""
+
+    views: Sequence[View]
+    main: View
+
+    @cached_property
+    def rows(self) -> list[IntArray]:
+        """For each view, its own point at each point of `main`, or -1."""
+        return [
+            np.rint(np.interp(self.main.place, view.place, np.arange(len(view.place)), -1, -1)).astype(int)
+            for view in self.views
+        ]
+
+    def gather(self, values: Sequence[Array], *, lengths: bool = False) -> FloatArray:
+        """Lay something known for each point of each view along `main`."""
+        found = np.stack([each[rows].astype(float) for each, rows in zip(values, self.rows, strict=True)])
+        found[np.stack(self.rows) < 0] = np.nan
+        if lengths:
+            found = (found.T * [self.main.zoom / view.zoom for view in self.views]).T
+        return found
+
+    @cached_property
+    def step_px(self) -> float:
+        points = self.main.strip.points
+        return float(arc_length(points)[-1] / (len(points) - 1))
+
+    @cached_property
+    def radius_in_points(self) -> float:
+        return self.main.strip.points_per_radius
+
+    @cached_property
+    def radii(self) -> FloatArray:
+        return self.gather([view.edges.radius for view in self.views], lengths=True)
+
+    @cached_property
+    def radius(self) -> FloatArray:
+        """The radius of a circle with the lumen's area.
+
+        A view that misses an eccentric lumen reads too little, and one in which calcium blooms too much.
+        """
+        calcified = np.nanmean(self.gather([view.edges.calcified.any(axis=1) for view in self.views]), axis=0)
+        share = J["Q"] + (J["CQ"] - J["Q"]) * np.clip(smooth(calcified, self.radius_in_points / 3) * 4, 0, 1)
+        weight = np.nan_to_num(
+            1 / (1 + (self.gather([view.edges.misfit for view in self.views]) / J["MF"]) ** 2)
+        )
+        order = np.argsort(self.radii, axis=0)
+        radii, weight = (
+            np.take_along_axis(each, order, axis=0) for each in (np.nan_to_num(self.radii), weight)
+        )
+        rank = (weight.cumsum(axis=0) - weight / 2) / weight.sum(axis=0)
+        near = weight * np.exp(-(((rank - share) / 0.22) ** 2) / 2)
+        joined = (near * radii).sum(axis=0) / near.sum(axis=0)
+        # Noise adds to the area of a lumen that is thinner than the blur, not to its radius.
+        blur = J["B"] * self.main.optics.blur_px
+        even = steadied(np.hypot(joined, blur), J["JS"] * self.radius_in_points / len(self.views) ** 0.25)
+        return np.asarray(np.sqrt(np.maximum(even**2 - blur**2, (0.2 * self.main.optics.blur_px) ** 2)))
+
+    def marked(self, target: str) -> FloatArray | None:
+        """Return the share of the views in which the model marks each point."""
+        asked = [index for index, view in enumerate(self.views) if target in view.marked]
+        if not asked:
+            return None
+        flags = self.gather([view.marked.get(target, view.place * 0) for view in self.views])[asked]
+        return np.asarray(np.nansum(flags, axis=0) / np.maximum(np.isfinite(flags).sum(axis=0), 1))
+
+
+def join(views: Sequence[View]) -> Lumen:
+    """Join views onto the one that shows the whole artery most like the others do."""
+    first = Lumen(views, views[0])
+    unlike = np.nan_to_num(np.abs(first.radii - first.radius), nan=float(first.radius.max()))
+    return Lumen(views, views[int((unlike**2).sum(axis=1).argmin())]) if len(views) > 1 else first

@@ -1,0 +1,98 @@
+"""Whether a lumen can be read at all, how far a lesion is to be believed, and where it may be closed."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from coronaria.ct.joining import Lumen
+from coronaria.lumen.path import runs, smooth
+from coronaria.lumen.points import measured_points
+from coronaria.lumen.reading import Reading
+from coronaria.results.ct import Course, CtMarks
+from coronaria.results.findings import Lesion, Occlusion
+
+MIN_BLOOD_HU = 150
+MIN_CONTRAST_TO_NOISE = 4
+CLOSED_SHARE = 0.17
+CLOSED_DIAMETERS = 2.0
+"""No lumen wider than that share of the reference, over this length, may be an occlusion."""
+CLOSED_GAP_MM = 5.0
+
+
+def why_unreadable(lumens: Sequence[Lumen], marks: CtMarks) -> str | None:
+    """Judge by the best main artery: one that is closed from its origin is a finding, not a bad scan."""
+    views = [view for lumen in lumens for view in lumen.views]
+    blood = max(float(np.median([view.optics.blood[0] for view in lumen.views])) for lumen in lumens)
+    clarity = np.median(
+        [(view.optics.blood[0] - view.optics.fat) / max(view.optics.noise, 1e-6) for view in views]
+    )
+    remedy = "give a coronary CT angiogram" + ", and a mask made from it" * (marks.kind == "volume")
+    if views[0].strip.in_hounsfield and blood < MIN_BLOOD_HU:
+        return f"at {blood:.0f} HU the arteries hold no contrast; {remedy}"
+    if clarity < MIN_CONTRAST_TO_NOISE:
+        return f"the lumen cannot be told from the noise around it; {remedy}"
+    return None
+
+
+def appraise(lesion: Lesion, lumen: Lumen) -> Lesion | None:
+    """Score a narrowing by its depth over the noise, and by whether the model marks it too."""
+    first, last = lesion.extent
+    ripple = lumen.radius - smooth(lumen.radius, 2 * lumen.radius_in_points)
+    noise = 2 * 1.5 * float(np.median(np.abs(ripple))) + 0.02 * lesion.reference_diameter_px
+    clarity = (lesion.reference_diameter_px - lesion.minimal_diameter_px) / noise
+    marked = lumen.marked("stenosis")
+    support = 0.5 if marked is None else float(np.clip(2 * marked[first : last + 1].max(), 0, 1))
+    if clarity < 4.5 * (1 - support):
+        return None
+    return replace(lesion, score=round(0.5 * support + 0.5 * float(np.tanh(clarity / 8)), 3))
+
+
+def closed_stretches(
+    lesions: Sequence[Lesion], reading: Reading, lumens: Sequence[Lumen], courses: Sequence[Course]
+) -> Iterator[Occlusion]:
+    """Yield a possible occlusion for each lesion in which no lumen shows over some length."""
+    for lesion in lesions:
+        number, (first, last) = lesion.vessel or 0, lesion.extent
+        vessel, step = reading.vessels[number], lumens[number].step_px
+        share = np.divide(vessel.diameter_px, vessel.reference_px)[first : last + 1]
+        longest = max((other - one for one, other in runs(share < CLOSED_SHARE)), default=0) * step
+        course = courses[number] if courses else None
+        gap = course is not None and any(
+            np.linalg.norm(np.subtract(course.points[one], course.points[other])) >= CLOSED_GAP_MM
+            and first <= (one + other) / 2 * len(vessel.diameter_px) / len(course.points) <= last
+            for one, other in course.gaps
+        )
+        known = any(
+            each.vessel == number and _within(each, vessel.centreline_px[first : last + 1], lesion)
+            for each in reading.occlusions
+        )
+        closed = longest > CLOSED_DIAMETERS * lesion.reference_diameter_px or (gap and share.min() < 0.3)
+        if closed and lesion.position_px and not known:
+            yield Occlusion(
+                position_px=lesion.position_px,
+                frame=lesion.frame,
+                segment=lesion.segment,
+                artery=lesion.artery,
+                vessel=number,
+                stump_diameter_mm=lesion.reference_diameter_mm,
+            )
+
+
+def _within(occlusion: Occlusion, stretch: Sequence[tuple[float, float]], lesion: Lesion) -> bool:
+    return bool(np.hypot(*np.subtract(stretch, occlusion.position_px).T).min() < lesion.reference_diameter_px)
+
+
+def disagreements(lumens: Sequence[Lumen], reading: Reading) -> Iterator[str]:
+    """Name views that show a tight narrowing which the joined lumen lacks, as another artery's would."""
+    for lumen, vessel in zip(lumens, reading.vessels, strict=True):
+        reference = np.array(vessel.reference_px) / 2
+        alone = (lumen.radii < 0.45 * reference) & (lumen.radius > 0.75 * reference) & measured_points(vessel)
+        frames = [
+            view.frame
+            for view, own in zip(lumen.views, alone, strict=True)
+            if own.sum() > lumen.radius_in_points
+        ]
+        if frames:
+            listed = ", ".join(map(str, sorted(frames)))
+            yield f"A narrowing shows in view {listed} only; check that all views are of one artery."
