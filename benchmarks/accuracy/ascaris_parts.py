@@ -17,9 +17,11 @@ from benchmarks.accuracy.ascaris_dca1 import modelled, scores
 from coronaria.datasets.checks import prepare_sets
 from coronaria.datasets.load import load_set
 from coronaria.evaluation.statistics import bootstrap
-from coronaria.models.model import load_model
+from coronaria.models.card import Card
+from coronaria.models.model import Model, ModelFolder
 from coronaria.training.job import Budget, Job
 from coronaria.training.recipes import ascaris
+from coronaria.training.stages import train_network
 
 STEPS = 600
 LEFT_OUT = {
@@ -41,8 +43,10 @@ def validation_dice(data: Path, left_out: Sequence[str], seed: int, steps: int =
         job = Job(
             sets=prepare_sets([training], say=len), out=Path(out), budget=Budget(steps=steps), seed=seed
         )
-        ascaris.train(job, spec)
-        return scores(partial(modelled, model=load_model(out)), job.samples("val"))["Dice"]
+        network = train_network(job, spec, ascaris.plan())
+        card = Card(name="ascaris", modality="angio", recipe="ascaris", networks=(network,))
+        model = Model((ModelFolder(job.out, card),))
+        return scores(partial(modelled, model=model), job.samples("val"))["Dice"]
 
 
 def report(runs: dict[str, list[list[float | None]]]) -> None:
@@ -50,9 +54,7 @@ def report(runs: dict[str, list[list[float | None]]]) -> None:
     full = np.mean(runs["all parts"], axis=0)
     for name, dice in runs.items():
         change = bootstrap(np.mean(dice, axis=0) - full)
-        print(
-            f"{name}: Dice {np.mean(dice):.3f}, by seed {np.mean(dice, axis=1).round(3)}, change {change.text()}"
-        )
+        print(f"{name}: Dice {np.mean(dice):.3f} {np.mean(dice, axis=1).round(3)}, change {change.text()}")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ _IN_MILLIMETRES = {
     "length_mm": ("length_px", 1),
     "area_mm2": ("area_px2", 2),
 }
-FEATURE_COLUMNS = ("vessel", "artery", "segments", "frame", *NAMES, *_IN_MILLIMETRES)
 
 
 def artery_features(scan: Scan, marks: Marks, result: Result) -> tuple[Row, ...]:

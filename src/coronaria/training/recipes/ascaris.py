@@ -74,11 +74,11 @@ def plan() -> Plan:
     return Plan(augment=Patches(), optimiser=optimiser, batch_size=1, loss=deeply_supervised_loss, epochs=100)
 
 
-def train(job: Job, spec: Network = NETWORK) -> None:
+def train(job: Job) -> None:
     if job.encoder:
         raise UsageError(f"--encoder {job.encoder}: recipe ascaris has its own encoder; leave the option out")
     job = _with_one_target(job)
-    finish(job, modality="angio", recipe="ascaris", networks=[train_network(job, spec, plan())])
+    finish(job, modality="angio", recipe="ascaris", networks=[train_network(job, NETWORK, plan())])
 
 
 def _with_one_target(job: Job) -> Job:
