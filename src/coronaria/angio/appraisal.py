@@ -63,6 +63,11 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         "root": float(course.parent is None and not before.any()),
         "loop": float(not course.free_end),
         "shift": float(abs(chords.centre[throat]) / (unit * scale)),
+        "shadow": float(
+            np.clip(
+                (chords.background[core].mean() - np.median(chords.background[around])) / depth, -0.5, 0.5
+            )
+        ),
         "faint": float(np.log(chords.attenuation[throat] / np.quantile(chords.attenuation, 0.8))),
     }
 

@@ -17,22 +17,23 @@ from coronaria.lumen.path import smooth
 
 SAMPLES = 24
 """Across each section."""
-FLANK_PX = 4.0
+FLANK_PX = 3.7
 """Of background on either side."""
 SURVEY_STEP = 4
 ATTENUATION_REACH_PX = 22.0
 ATTENUATION_SPREAD = 0.15
 """How far a section's attenuation may stray from that of the vessel around it, as a share."""
 USUAL_BLUR_PX = 1.2
-ROW_BLUR_PX = 0.8
+ROW_BLUR_PX = 1.2
 CORRELATION = 2.0
 """How many neighbouring samples share their noise."""
 DETAIL_SCALES_PX = (1.0, 2.0, 4.0)
+
 NOISE_MARGIN = 6
 """Detail is halved where its power is this many times the squared median of the vessel's."""
 UNCLEAR_NOISE, UNCLEAR_DEPTH = 2.5, 0.1
 """A fit has failed when it leaves this many times the vessel's usual noise, and this share of its depth."""
-STEEPEST_BACKGROUND = 0.8
+STEEPEST_BACKGROUND, LIFTED_BACKGROUND = 0.8, 0.15
 
 _LEVEL, _SLOPE, _CENTRE, _SQUARED_RADIUS, _LOG_ATTENUATION, _BLUR = range(6)
 _TABLE_ROWS, _TABLE_COLUMNS, _TABLE_REACH = 48, 193, 2.4
@@ -59,6 +60,7 @@ class Chords:
     attenuation: FloatArray
     """For each pixel of lumen crossed, in the vessel around each point."""
     blur_px: FloatArray
+    background: FloatArray
     noise: FloatArray
     """The root mean square of what the fit leaves unexplained."""
     unclear: BoolArray
@@ -67,7 +69,7 @@ class Chords:
 
 def section_offsets(radius_px: FloatArray) -> FloatArray:
     """Return where to sample each section of a vessel whose radius is about this."""
-    reach = smooth(radius_px, 3.0) * 1.1 + FLANK_PX
+    reach = smooth(radius_px, 3.0) * 1.35 + FLANK_PX
     return np.asarray(reach[:, None] * np.linspace(-1, 1, SAMPLES), np.float32)
 
 
@@ -87,20 +89,21 @@ def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
     fitted, _, noise = _solve(values, offsets, usable, start, spread, rounds=5)
     found = []
     for part in parts:
-        unclear = _unclear(fitted[part], noise[part], plain[part] > 0, offsets[part, -1])
+        unclear = _unclear(fitted[part], noise[part], plain[part] > 0, offsets[part, -1], radius[part])
         area = cv2.medianBlur(fitted[part, _SQUARED_RADIUS, None].copy(), 3).ravel()
         # A failed fit, or the bulge of a fork, must not spread to the sound rows beside it.
         sound = np.flatnonzero(~unclear & (plain[part] > 0))
         if len(sound):
             between = np.interp(np.arange(len(area)), sound, area[sound])
             area = np.where(unclear, between, np.minimum(area, between))
-        area = _restore(area, float(blur[part][0]))
+        area = _restore(area, noise[part], float(blur[part][0]))
         found.append(
             Chords(
                 centre=smooth(fitted[part, _CENTRE], 1.5),
                 diameter=2 * np.sqrt(np.maximum(area, 0)),
                 attenuation=np.exp(attenuation[part]),
                 blur_px=blur[part],
+                background=fitted[part, _LEVEL],
                 noise=noise[part],
                 unclear=unclear,
             )
@@ -108,18 +111,19 @@ def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
     return found
 
 
-def _restore(area: Array, blur_px: float) -> FloatArray:
+def _restore(area: Array, misfit: FloatArray, blur_px: float) -> FloatArray:
     """Take the noise out of a curve of areas, and then the blur along the vessel.
 
     Detail at each scale is kept as far as it stands out from the rest of the vessel's, so a long lesion
     is averaged and a short one keeps its depth.
     """
     finer, restored = area.astype(float), np.zeros(len(area))
+    doubt = np.maximum(smooth(misfit, 2.0) / (np.median(misfit) + 1e-9), 1) ** 4
     for scale in DETAIL_SCALES_PX:
         coarser = smooth(area, scale)
         detail, finer = finer - coarser, coarser
         power = smooth(detail * detail, scale)
-        noise = NOISE_MARGIN * np.median(np.abs(detail)) ** 2 + 1e-12
+        noise = doubt * NOISE_MARGIN * np.median(np.abs(detail)) ** 2 + 1e-12
         restored += detail * power / (power + noise)
     restored = np.maximum(restored + finer, 0)
     # Sharpened by a ratio, which unlike a difference cannot close a lumen that is open.
@@ -127,13 +131,18 @@ def _restore(area: Array, blur_px: float) -> FloatArray:
     return np.asarray(restored * np.minimum(restored / (blurred + 1e-6), 2))
 
 
-def _unclear(fitted: FloatArray, noise: FloatArray, plain: BoolArray, reach: FloatArray) -> BoolArray:
+def _unclear(
+    fitted: FloatArray, noise: FloatArray, plain: BoolArray, reach: FloatArray, guess: FloatArray
+) -> BoolArray:
     """Return the rows that a chord does not describe, or whose background is steeper than the vessel."""
     depths = 2 * np.sqrt(np.maximum(fitted[:, _SQUARED_RADIUS], 0)) * np.exp(fitted[:, _LOG_ATTENUATION])
     among = plain if plain.any() else ~plain
     depth, usual = np.quantile(depths[among], 0.6), np.median(noise[among])
     unclear = noise > max(UNCLEAR_NOISE * usual, UNCLEAR_DEPTH * depth)
     unclear |= np.abs(fitted[:, _SLOPE]) * reach > STEEPEST_BACKGROUND * depth
+    # A shadow on one flank can pass for background, and the vessel then seems to vanish into it.
+    lifted = fitted[:, _LEVEL] - smooth(fitted[:, _LEVEL], 10.0) > LIFTED_BACKGROUND * depth
+    unclear |= lifted & (fitted[:, _SQUARED_RADIUS] < (0.85 * guess) ** 2)
     return np.asarray(np.convolve(unclear, np.ones(3))[1:-1] > 0)
 
 
