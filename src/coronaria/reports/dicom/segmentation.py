@@ -13,7 +13,7 @@ from pydicom.sr.coding import Code
 from coronaria import __version__
 from coronaria.arrays import ByteArray
 from coronaria.reports.dicom.layers import Layer
-from coronaria.reports.dicom.source import MAKER, Source
+from coronaria.reports.dicom.source import MAKER, Source, item
 from coronaria.reports.dicom.vocabulary import CORONARY_ARTERY, STRUCTURES
 from coronaria.scans.header import text
 from coronaria.scans.polar import is_polar
@@ -80,7 +80,9 @@ def _segmentation(source: Source, shape: tuple[int, ...], segments: Segments, co
     return dataset
 
 
-def _description(source: Source, number: int, layer: Layer, corrected: bool) -> Dataset:
+def _description(
+    source: Source, number: int, layer: Layer, corrected: bool
+) -> highdicom.seg.SegmentDescription:
     category, kind = STRUCTURES[layer.structure]
     return highdicom.seg.SegmentDescription(
         segment_number=number,
@@ -113,7 +115,7 @@ def _place_in_space(image: Dataset, source: Source) -> bool:
 
 def _frame_groups(source: Source, segment: int, frame: int, place: int | None) -> Dataset:
     sop_class, instance, numbers = source.image(frame)
-    image = _item(
+    image = item(
         ReferencedSOPClassUID=sop_class,
         ReferencedSOPInstanceUID=instance,
         # Raw A-lines are outlined after they have been turned into a disc.
@@ -121,19 +123,19 @@ def _frame_groups(source: Source, segment: int, frame: int, place: int | None) -
         PurposeOfReferenceCodeSequence=_coded(codes.DCM.SourceImageForImageProcessingOperation),
         **({"ReferencedFrameNumber": numbers} if numbers else {}),
     )
-    groups = _item(
+    groups = item(
         DerivationImageSequence=[
-            _item(
+            item(
                 SourceImageSequence=[image],
                 DerivationCodeSequence=_coded(codes.cid7203.SegmentationImageDerivation),
             )
         ],
-        FrameContentSequence=[_item(DimensionIndexValues=[segment, place] if place else segment)],
-        SegmentIdentificationSequence=[_item(ReferencedSegmentNumber=segment)],
+        FrameContentSequence=[item(DimensionIndexValues=[segment, place] if place else segment)],
+        SegmentIdentificationSequence=[item(ReferencedSegmentNumber=segment)],
     )
     if place and (affine := source.scan.affine_mm) is not None:
         groups.PlanePositionSequence = [
-            _item(ImagePositionPatient=_decimals(affine[:3] @ [frame - 1, 0, 0, 1]))
+            item(ImagePositionPatient=_decimals(affine[:3] @ [frame - 1, 0, 0, 1]))
         ]
     return groups
 
@@ -143,9 +145,11 @@ def _referenced_series(source: Source, frames: Sequence[int]) -> list[Dataset]:
     series: dict[str, list[Dataset]] = {}
     for each in source.instances():
         if each.SOPInstanceUID in used:
-            item = _item(ReferencedSOPClassUID=each.SOPClassUID, ReferencedSOPInstanceUID=each.SOPInstanceUID)
-            series.setdefault(each.SeriesInstanceUID, []).append(item)
-    return [_item(SeriesInstanceUID=uid, ReferencedInstanceSequence=items) for uid, items in series.items()]
+            instance = item(
+                ReferencedSOPClassUID=each.SOPClassUID, ReferencedSOPInstanceUID=each.SOPInstanceUID
+            )
+            series.setdefault(each.SeriesInstanceUID, []).append(instance)
+    return [item(SeriesInstanceUID=uid, ReferencedInstanceSequence=items) for uid, items in series.items()]
 
 
 def _joined(planes: Sequence[ByteArray], pixels: int) -> bytes:
@@ -154,12 +158,6 @@ def _joined(planes: Sequence[ByteArray], pixels: int) -> bytes:
     unpacked = (np.unpackbits(np.stack(each), axis=1, count=pixels, bitorder="little") for each in eights)
     content = b"".join(np.packbits(each, bitorder="little").tobytes() for each in unpacked)
     return content + b"\0" * (len(content) % 2)
-
-
-def _item(**values: object) -> Dataset:
-    item = Dataset()
-    item.update(values)
-    return item
 
 
 def _coded(code: Code) -> list[Dataset]:

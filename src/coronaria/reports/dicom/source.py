@@ -17,7 +17,7 @@ from coronaria.errors import InputError
 from coronaria.results.marks import Marks
 from coronaria.results.result import Result
 from coronaria.scans.header import number, text
-from coronaria.scans.scan import Origin, Scan
+from coronaria.scans.scan import Scan
 
 MAKER = "coronaria"
 
@@ -69,21 +69,18 @@ class Source:
 
     def stand_in(self) -> Dataset:
         """Return a one-frame image of the source's patient and study, as highdicom refuses most cines."""
-        header, image = self.scan.origins[0].header, Dataset()
-        image.update({keyword: _well_formed(header, keyword) for keyword in (*_IDENTITY, *_MAY_BE_EMPTY)})
-        image.update({keyword: value for keyword in _OPTIONAL if (value := _well_formed(header, keyword))})
-        image.update(
-            {
-                "StudyInstanceUID": text(header, "StudyInstanceUID"),
-                "SeriesInstanceUID": text(header, "SeriesInstanceUID"),
-                "SOPClassUID": SecondaryCaptureImageStorage,
-                "SOPInstanceUID": self.uid("stand-in"),
-                "Modality": "OT",
-                "Rows": 1,
-                "Columns": 1,
-            }
+        header = self.scan.origins[0].header
+        return item(
+            **{keyword: _well_formed(header, keyword) for keyword in (*_IDENTITY, *_MAY_BE_EMPTY)},
+            **{keyword: value for keyword in _OPTIONAL if (value := _well_formed(header, keyword))},
+            StudyInstanceUID=text(header, "StudyInstanceUID"),
+            SeriesInstanceUID=text(header, "SeriesInstanceUID"),
+            SOPClassUID=SecondaryCaptureImageStorage,
+            SOPInstanceUID=self.uid("stand-in"),
+            Modality="OT",
+            Rows=1,
+            Columns=1,
         )
-        return image
 
     def image(self, frame: int) -> tuple[str, str, list[int] | None]:
         """Return the class, the instance and any frame number of the scan's frame, counted from 1."""
@@ -93,13 +90,14 @@ class Source:
 
     def instances(self) -> list[Dataset]:
         """Return the four UIDs of each source object."""
-        found = {text(origin.header, "SOPInstanceUID"): origin for origin in self.scan.origins}
-        return [_identifiers(origin) for origin in found.values()]
+        headers = {text(header, "SOPInstanceUID"): header for header, _ in self.scan.origins}
+        return [item(**{keyword: text(header, keyword) for keyword in _UIDS}) for header in headers.values()]
 
 
-def _identifiers(origin: Origin) -> Dataset:
+def item(**values: object) -> Dataset:
     dataset = Dataset()
-    dataset.update({keyword: text(origin.header, keyword) for keyword in _UIDS})
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from coronaria.arrays import Array
-from coronaria.datasets.samples import Sample
+from coronaria.datasets.samples import Sample, Split
 from coronaria.errors import InputError, UsageError
 from coronaria.evaluation.classifier import classify_samples, require_both_classes
 from coronaria.filters.crops import CROP_PX
@@ -162,12 +162,13 @@ def _scored(card: Card, job: Job, given: Model) -> Card:
     model = Model((ModelFolder(job.out, card), *given.folders))
     scores: list[Score] = []
     evidence: dict[str, Evidence] = {}
-    for split, name, share in (("val", "validation", 0.4), ("test", "test", 0.8)):
+    shares: dict[Split, float] = {"val": 0.4, "test": 0.8}
+    for split, share in shares.items():
         samples = _mixed(classifiable(job.samples(split))[0], job.seed)
         with suppress(InputError):  # A split with one class has no scores; the model is still of use.
             found = classify_samples(samples, model, within=job.budget.share(share).within)
             assert found
-            data = f"{', '.join(sorted({each.source for each in samples}))}: {name}"
+            data = f"{', '.join(sorted({each.source for each in samples}))}: {split}"
             scores += (
                 Score(
                     name=f"{found.title}: {key}",
