@@ -115,9 +115,10 @@ def finish(
     card = Card(name=job.out.resolve().name, modality=modality, recipe=recipe, networks=tuple(networks))
     model = Model((ModelFolder(job.out, card),))
     has_test = bool(job.samples("test"))
-    validation = predict_samples(model, job.samples("val"), job.budget.share(0.2 if has_test else 0.4))
+    # Tuning and scoring take about twice as long again as the predictions do.
+    validation = predict_samples(model, job.samples("val"), job.budget.share(0.12 if has_test else 0.25))
     tuned = choose_thresholds(networks, validation)
-    test = predict_samples(model, job.samples("test"), job.budget.share(0.3))
+    test = predict_samples(model, job.samples("test"), job.budget.share(0.25))
     scores, evidence = card_scores(tuned, validation, test, job.sets)
     card = Card(
         name=card.name,
