@@ -40,9 +40,12 @@ def worst_stenosis_percent(result: Result, box: Box) -> float:
 
 
 def framing_alone(crops: Sequence[LabelledRegion], groups: Sequence[str]) -> Array:
-    """What a crop's place, brightness and share of vessel give away, cross-validated by frame."""
+    """What a crop's place, brightness and shares of vessel give away, cross-validated by frame."""
     places = np.array([[axis.start / 384 - 0.5 for axis in each.box] for each in crops])
-    looks = [(each.region.grey.mean(), 10 * each.region.vessel.mean()) for each in crops]
+    looks = [
+        (region.grey.mean(), 10 * region.vessel.mean(), 10 * region.vessel[32:-32, 32:-32].mean())
+        for region in (each.region for each in crops)
+    ]
     facts, truth = np.column_stack([places, places**2, looks]), [each.abnormal for each in crops]
     model = LogisticRegression(C=100)
     return cross_val_predict(model, facts, truth, groups=groups, cv=GroupKFold(), method="predict_proba")[

@@ -9,7 +9,7 @@ from coronaria.arrays import BoolArray, ByteArray, FloatArray, IntArray
 from coronaria.datasets.samples import UNKNOWN
 from coronaria.filters.crops import Box, axis_points, box_at
 
-CANDIDATES = 200
+CANDIDATES = 300
 """Lesion-free crops among which each lesion's partner is sought."""
 
 
@@ -42,16 +42,17 @@ def paired_crops(
 
 
 def framing(box: Box, vessel: BoolArray, points: IntArray, radii: FloatArray) -> FloatArray:
-    """Return a crop's share of vessel, its calibre and its distance from the frame's centre, on like scales.
+    """Return a crop's share of vessel, that of its middle, its calibre and its distance from the centre.
 
-    `points` and `radii` are those of `axis_points(vessel)`.
+    Each is in units of a difference that would show. `points` and `radii` are the mask's `axis_points`.
     """
     side = box[0].stop - box[0].start
     centre = np.array([box[0].start, box[1].start]) + side / 2
     near = radii[np.abs(points - centre).max(axis=1) <= side / 3]
     calibre = np.percentile(near, 80) / side if near.size else 0
     away = np.hypot(*(centre / vessel.shape - 0.5))
-    return np.array([vessel[box].mean() / 0.05, calibre / 0.01, away / 0.12])
+    middle = vessel[box][side // 4 : -side // 4, side // 4 : -side // 4]
+    return np.array([vessel[box].mean() / 0.05, middle.mean() / 0.06, calibre / 0.008, away / 0.15])
 
 
 def _middle(lesion: BoolArray, points: IntArray) -> IntArray:
