@@ -46,10 +46,10 @@ class Canvas:
 
     @cached_property
     def field(self) -> BoolArray:
-        """Where there is a picture: inside the shutter, and neither black nor burnt out."""
+        """Where there is a picture: inside the shutter, and not black."""
         lit = self.grey > DARKEST * self._white
         inside = lit if self.shutter is None else lit & self.shutter
-        # Only large black areas are outside; the middle of a dense vessel can be black too.
+        # Only black that reaches the border is outside; the middle of a dense vessel can be black too.
         outside = cv2.morphologyEx((~inside).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         count, parts = cv2.connectedComponents(outside)
         at_border = np.zeros(count, bool)

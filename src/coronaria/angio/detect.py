@@ -1,6 +1,7 @@
 """Where the arteries of an angiogram are: the frame, the masks and the courses."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -23,6 +24,8 @@ CANDIDATES = 3
 MIN_SIDE_PX = 64
 MAX_ELONGATION = 8
 MIN_CORONARY = 0.5
+MIN_EXTENT_PX = 600
+"""A frame whose vessels have a shorter outline is as good as empty."""
 OUTPUTS = ("vessel", "segments", "stenosis", "coronary")
 NO_ARTERIES = "no contrast-filled coronary artery was found"
 
@@ -53,12 +56,7 @@ def detect(scan: Scan, model: Model, options: Options) -> Marks:
     """Choose the frame, unless the user has, and trace its arteries."""
     count = len(scan.frames)
     given = GivenMask.read(options.mask, count) if options.mask else None
-    run = Run.of(scan, inverted=False) if count > 1 else None
-    look = _look(scan, model, options.frame or _candidates(run, given)[0])
-    if run and look and look.prediction.inverted:
-        run = Run.of(scan, inverted=True)
-    if look and options.frame is None:
-        look = _best_look(scan, model, _candidates(run, given), look)
+    run, look = _choose_frame(scan, model, options.frame, given)
     if look is None:
         return Marks(
             modality="angio", options=options, reason="the picture is blank, or too small to show an artery"
@@ -93,17 +91,28 @@ def detect(scan: Scan, model: Model, options: Options) -> Marks:
     )
 
 
-def _candidates(run: Run | None, given: GivenMask | None) -> list[int]:
-    if run is None:
-        return [1]
-    return [given.best_frame(run)] if given else run.candidates(CANDIDATES)
+def _choose_frame(
+    scan: Scan, model: Model, frame: int | None, given: GivenMask | None
+) -> tuple[Run | None, _Look | None]:
+    if len(scan.frames) == 1:
+        return None, _look(scan, model, 1)
+    look_at = cache(partial(_look, scan, model))
 
+    def candidates(run: Run) -> list[int]:
+        return [frame] if frame else [given.best_frame(run)] if given else run.candidates(CANDIDATES)
 
-def _best_look(scan: Scan, model: Model, frames: list[int], seen: _Look) -> _Look:
-    """The candidates come best first, so a later one must show clearly more of the tree."""
-    looks = [seen if frame == seen.frame else _look(scan, model, frame) for frame in frames]
-    ranked = [(look.extent * 0.95**rank, look) for rank, look in enumerate(looks) if look]
-    return max(ranked, key=lambda each: each[0], default=(0, seen))[1]
+    # Only the network can tell a negative, and only in a filled frame, which depends on the polarity.
+    run = Run.of(scan, inverted=False)
+    first = look_at(candidates(run)[0])
+    if first is None or first.prediction.inverted or first.extent < MIN_EXTENT_PX:
+        negative = Run.of(scan, inverted=True)
+        if (other := look_at(candidates(negative)[0])) and other.prediction.inverted:
+            run = negative
+    # The candidates come best first, so a later one must show clearly more of the tree.
+    looks = [
+        (look.extent * 0.93**rank, look) for rank, at in enumerate(candidates(run)) if (look := look_at(at))
+    ]
+    return run, max(looks, key=lambda each: each[0], default=(0, None))[1]
 
 
 def _look(scan: Scan, model: Model, frame: int) -> _Look | None:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from coronaria.angio.canvas import Canvas
+from coronaria.angio.catheter import CATHETER, catheter_points
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.lumen.chords import Chords, Sections, fit_chords, section_offsets
 from coronaria.lumen.path import normals, point_labels, sample, straighten, stretches
@@ -38,6 +39,8 @@ class Fit:
         course, chords, count = self.course, self.chords, len(self.points)
         reasons = point_labels((*self._ends(), *course.unmeasured), count)
         reasons[chords.unclear & (reasons == "")] = UNCLEAR
+        if course.parent is None:
+            reasons[: catheter_points(chords.diameter)] = CATHETER
         half = chords.diameter / 2
         drawn = Profile.from_offsets(self.points, chords.centre - half, chords.centre + half)
         return replace(
