@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from coronaria.datasets.duplicates import near_duplicates
+from coronaria.datasets.duplicates import copies_of, near_duplicates
 from coronaria.datasets.samples import SPLITS, LabelledSet, Sample
 from coronaria.datasets.splits import assign_splits, patient_groups, patient_key, regroup
 from coronaria.errors import InputError
@@ -40,9 +40,7 @@ def prepare_sets(
 def without_held_out(unlabelled: Sequence[Sample], sets: Sequence[LabelledSet]) -> list[Sample]:
     """Leave out the unlabelled frames that show a validation or test image, or a patient of one."""
     held_out = [sample for each in sets for sample in each.samples if sample.split != "train"]
-    count = len(held_out)
-    pairs = near_duplicates([*held_out, *unlabelled]) if unlabelled else []
-    shared = {other - count for one, other in pairs if one < count}
+    shared = copies_of(held_out, unlabelled)
     # The folder is no part of any set, so here a patient's name is all there is to go by.
     patients = {sample.patient for sample in held_out} | {
         sample.patient for index, sample in enumerate(unlabelled) if index in shared

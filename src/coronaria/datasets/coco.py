@@ -73,6 +73,7 @@ def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     by_name = defaultdict(list)
     for path in folder.images:
         by_name[folded(stem(path))].append(path)
+        by_name[folded(f"{path.parent.name}/{stem(path)}")].append(path)
     meanings = {path: _meanings(path, file, vocabulary) for path, file in files.items()}
     labelled = _labelled_targets(folder, meanings)
     drawn: dict[_Picture, dict[str, list[Annotation]]] = defaultdict(dict)
@@ -177,7 +178,8 @@ def _locate(path: Path, file_name: str, by_name: Mapping[str, Sequence[Path]]) -
             parts[-1] == wanted.name,
         )
 
-    candidates = by_name.get(stem(Path(wanted.name)), ())
+    name = stem(Path(wanted.name))
+    candidates = by_name.get(f"{wanted.parent.name}/{name}") or by_name.get(name, ())
     # What `segment` wrote beside its COCO file are masks under the images' names.
     candidates = [
         image for image in candidates if image.parent != path.with_name(path.name.split(".coco.")[0])

@@ -23,7 +23,7 @@ from coronaria.scans.segmentations import read_segmentation
 def read_dicom_seg(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     """A frame on which nothing is drawn is left out: writers omit it whether it is empty or unread."""
     headers = {path: read_header(path) for path in folder.images if kind_of(path) == "dicom"}
-    objects = [path for path, header in headers.items() if text(header, "Modality") == "SEG"]
+    objects = {path: None for path, header in headers.items() if text(header, "Modality") == "SEG"}
     if not objects:
         return None
     images = {

@@ -40,23 +40,34 @@ def _exposed(grey: Array) -> slice:
     return slice(rows[0] + margin, rows[-1] + 1 - margin)
 
 
-def fingerprints(samples: Sequence[Sample]) -> FloatArray:
+def near_duplicates(samples: Sequence[Sample]) -> list[tuple[int, int]]:
+    """Return the pairs of samples that show one frame, the lower index first."""
+    prints = _fingerprints(samples)
+    return [
+        (start + one, start + other)
+        for start in range(0, len(prints), _BLOCK)
+        for one, other in _alike(prints[start : start + _BLOCK], prints[start:])
+        if one < other
+    ]
+
+
+def copies_of(originals: Sequence[Sample], samples: Sequence[Sample]) -> set[int]:
+    """Return the indices of the samples that show one of the originals."""
+    if not originals or not samples:
+        return set()
+    known = _fingerprints(originals)
+    return {
+        start + index
+        for start in range(0, len(samples), _BLOCK)
+        for index, _ in _alike(_fingerprints(samples[start : start + _BLOCK]), known)
+    }
+
+
+def _fingerprints(samples: Sequence[Sample]) -> FloatArray:
     prints = [fingerprint(sample.read_image()) for sample in samples]
     return np.array(prints, np.float32).reshape(-1, 2, _SIDE**2)
 
 
-def alike_pairs(prints: FloatArray) -> list[tuple[int, int]]:
-    """Return the pairs of fingerprints that show one frame, the lower index first."""
-    pairs = []
-    for start in range(0, len(prints), _BLOCK):
-        alike = np.abs(prints[start : start + _BLOCK, 0] @ prints[start:, 0].T) >= ALIKE
-        pairs += [
-            (one, other)
-            for one, other in (np.argwhere(np.triu(alike, 1)) + start).tolist()
-            if abs(prints[one, 1] @ prints[other, 1]) >= ALIKE_IN_TEXTURE
-        ]
-    return pairs
-
-
-def near_duplicates(samples: Sequence[Sample]) -> list[tuple[int, int]]:
-    return alike_pairs(fingerprints(samples))
+def _alike(some: FloatArray, others: FloatArray) -> list[tuple[int, int]]:
+    pairs = np.argwhere(np.abs(some[:, 0] @ others[:, 0].T) >= ALIKE).tolist()
+    return [(one, other) for one, other in pairs if abs(some[one, 1] @ others[other, 1]) >= ALIKE_IN_TEXTURE]

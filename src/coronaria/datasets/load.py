@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import cast
 
+from coronaria.datasets import ct, oct
 from coronaria.datasets.cadica import read_cadica
 from coronaria.datasets.classes import Vocabulary
 from coronaria.datasets.coco import read_coco
@@ -25,9 +24,6 @@ from coronaria.results.base import Modality
 FIRST_TARGETS: dict[Modality, str] = {"angio": "vessel", "oct": "lumen", "ct": "lumen"}
 """What masks of one unnamed class label."""
 
-OWN_LAYOUTS = ("oct", "ct")
-"""Modules of this package whose `load` knows layouts of one modality, and gives None for any other."""
-
 
 def load_set(
     path: Path, *, first_target: str, classes: Path | None = None, known: Iterable[Target] = ()
@@ -38,9 +34,8 @@ def load_set(
     is_wall = first_target == FIRST_TARGETS["oct"]
     if is_reviewed_folder(path):
         return read_reviewed(path, None if is_wall else "angio")
-    for module in OWN_LAYOUTS if is_wall else ():
-        if own := import_module(f"{__package__}.{module}").load(path):
-            return cast(LabelledSet, own)
+    if is_wall and (own := oct.load(path) or ct.load(path)):
+        return own
     folder, vocabulary = Folder(path), Vocabulary(first_target, classes, known)
     for read in (read_cadica, read_coco, read_yolo, read_dicom_seg, read_masks, read_verdicts):
         if (found := read(folder, vocabulary)) and found.samples:

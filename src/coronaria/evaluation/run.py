@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,6 +11,7 @@ from coronaria.datasets.checks import prepare_sets
 from coronaria.datasets.load import FIRST_TARGETS, load_set
 from coronaria.datasets.samples import MODEL_LABELLED, SPLITS, LabelledSet, Sample
 from coronaria.errors import InputError, UsageError
+from coronaria.evaluation import ascaris, ct, oct
 from coronaria.evaluation.classifier import classify_samples
 from coronaria.evaluation.page import estimates_table, evaluation_page
 from coronaria.evaluation.scoring import Compared, compare
@@ -25,12 +24,8 @@ from coronaria.pipeline.regions import classifiable
 from coronaria.reports.page import Section
 
 JSON_NAME, PAGE_NAME = "evaluation.json", "evaluation.html"
-FURTHER_STATISTICS = {
-    "ascaris": "Vessel masks, further scores",
-    "oct": "OCT measurements",
-    "ct": "CT measurements",
-}
-"""Modules of this package with `applies`, `observe`, `summarise` and perhaps `sections`, and their titles."""
+FURTHER_STATISTICS = {"Vessel masks, further scores": ascaris, "OCT measurements": oct, "CT measurements": ct}
+"""By title, modules with `applies`, `observe`, `summarise` and perhaps `sections`."""
 
 Track = Callable[[Sequence[Sample]], Iterable[Sample]]
 
@@ -77,18 +72,13 @@ def evaluate(
         has = ", ".join(target.name for target in labelled.targets) or "normal and abnormal"
         gives = ", ".join(model.targets) or "normal and abnormal"
         raise InputError(f"{dataset}: it labels {has}, but the model gives {gives}; map them with --classes")
-    modules = {
-        name: import_module(f"{__package__}.{name}")
-        for name in FURTHER_STATISTICS
-        if find_spec(f"{__package__}.{name}")
-    }
-    modules = {name: module for name, module in modules.items() if module.applies(model, labelled)}
+    modules = {title: each for title, each in FURTHER_STATISTICS.items() if each.applies(model, labelled)}
     seen = _look(segmented, model, modules, track)
     further, sections = {}, []
     for name, observations in seen.observations.items():
         if figures := modules[name].summarise(segmented, observations):
-            further[FURTHER_STATISTICS[name]] = figures
-            sections.append(Section(FURTHER_STATISTICS[name], estimates_table(figures)))
+            further[name] = figures
+            sections.append(Section(name, estimates_table(figures)))
         if hasattr(modules[name], "sections"):
             sections += modules[name].sections(segmented, observations)
     if classifies and (classified := classify_samples(labelled.samples, model)):
@@ -156,7 +146,7 @@ def _look(samples: Sequence[Sample], model: Model, modules: dict[str, ModuleType
 def _cautions(labelled: LabelledSet, split: str, model: Model) -> Iterable[str]:
     trained_on = {data.name for folder in model.folders for data in folder.card.training_data}
     if labelled.name in trained_on and split != "test":
-        use = "chose the model's thresholds" if split == "val" else "trained the model"
+        use = "chosen the model's thresholds" if split == "val" else "trained the model"
         yield f"The model's card lists this set, so these images may have {use} and flatter it."
     if labelled.labels == MODEL_LABELLED:
         yield "The labels are a model's, so these scores show agreement between models, not accuracy."

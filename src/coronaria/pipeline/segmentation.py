@@ -75,12 +75,13 @@ def segment(
 
 
 def _image_files(given: Sequence[Path], own_folders: Sequence[Path]) -> list[Path]:
+    named = set(given)
     own = {folder.resolve() for folder in own_folders}
 
     def is_image(path: Path) -> bool:
-        if path in given:
+        if path in named:
             return True
-        if path.parent.resolve() in own and path.parent not in given:
+        if path.parent.resolve() in own and path.parent not in named:
             return False
         try:
             return path.suffix.lower() in _PICTURE_SUFFIXES or (

@@ -36,14 +36,14 @@ def agree(folder: str | Path, reads: str | Path | None = None, *, out: str | Pat
         rows, scans = read_reads(Path(reads)), Scans(cases)
         # Reviewed figures are partly a reader's, so they must never stand in for the program's own.
         items = match_reads(rows, scans, partial(_automatic_result, folder))
-        studies.append(study("The readers' table and the automatic results", items, tested="coronaria"))
+        studies.append(study("From the readers' table", items, tested="coronaria"))
         read_scans = {scan for item in items for scan in item.scans}
         if any(leading_review(folder / case.name, case.digest) for case in cases if case.id in read_scans):
             items = match_reads(rows, scans, partial(current_result, folder))
-            title = "The readers' table and the results as reviewed"
+            title = "From the readers' table, with reviewed results"
             studies.append(study(title, items, tested="coronaria as reviewed", among_readers=False))
     if reviewed := list(match_reviews(folder, cases)):
-        studies.append(study("The readers' reviews", reviewed, tested=None))
+        studies.append(study("From the readers' reviews", reviewed, tested=None))
     if not studies:
         raise InputError(
             f"{folder}: no scan has been accepted by two readers; give a CSV of reads to compare with"

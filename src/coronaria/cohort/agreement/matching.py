@@ -171,14 +171,14 @@ def _in_order(reads: Mapping[str, list[Read]]) -> Iterator[list[Read]]:
 def _ranked(stretch: _Stretch, views: Iterable[list[Finding]]) -> list[Finding]:
     """Return the worst lesion of any view, then the second worst, for as many as were read.
 
-    A flagged lesion counts only where there are too few others.
+    A flagged lesion, and after it a possible occlusion, counts only where there are too few others.
     """
 
     def severity(finding: Finding) -> float:
         return finding.figures[STENOSIS]
 
-    def strength(finding: Finding) -> tuple[bool, float]:
-        return finding.remark != FLAGGED, severity(finding)
+    def strength(finding: Finding) -> tuple[bool, bool, float]:
+        return not finding.remark, finding.remark == FLAGGED, severity(finding)
 
     wanted = max(map(len, stretch.reads.values()))
     chosen = (sorted(filter(stretch.holds, view), key=strength, reverse=True)[:wanted] for view in views)

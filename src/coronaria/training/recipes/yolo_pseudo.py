@@ -11,6 +11,7 @@ import torch
 from coronaria.datasets.samples import LabelledSet, Sample
 from coronaria.errors import UsageError
 from coronaria.models.card import Network, Target
+from coronaria.reports.blocks import counted
 from coronaria.training.curves import write_curves
 from coronaria.training.export import export_network
 from coronaria.training.job import Budget, Job
@@ -47,9 +48,9 @@ def train_candidates(job: Job) -> tuple[Job, dict[str, LiveModel], list[str]]:
     students, second = train_role(
         job, "student", spec, initial, [*labelled, *taught.samples], _stage(job, 0.7)
     )
-    counted = f"Pseudo-labelled {len(taught.samples)} of {len(others)} images at confidence {CONFIDENCE}."
+    yielded = f"Pseudo-labelled {len(taught.samples)} of {len(others)} images at confidence {CONFIDENCE}."
     candidates = {"teacher": teachers["teacher"], **students}
-    return replace(job, sets=(*job.sets, taught)), candidates, [first, counted, second]
+    return replace(job, sets=(*job.sets, taught)), candidates, [first, yielded, second]
 
 
 def teach(job: Job, teacher: LiveModel, samples: Sequence[Sample]) -> LabelledSet:
@@ -66,7 +67,8 @@ def train_role(
     write_curves(job.out, role, trained.history, BATCH_SIZE)
     networks = {role: trained.last, f"averaged {role}": trained.averaged}
     models = {name: LiveModel.of(job, spec, network) for name, network in networks.items()}
-    return models, f"The {role} had {trained.history.steps} steps of {min(BATCH_SIZE, len(samples))} images."
+    steps, images = counted(trained.history.steps, "step"), counted(min(BATCH_SIZE, len(samples)), "image")
+    return models, f"The {role} had {steps} of {images}."
 
 
 def begin_yolo(job: Job) -> tuple[Network, Yolo]:
