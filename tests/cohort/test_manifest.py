@@ -3,6 +3,7 @@ import pytest
 from coronaria.cohort.manifest import read_manifest
 from coronaria.errors import UsageError
 from coronaria.results.options import Options
+from coronaria.scans.spreadsheet import parse_number
 
 CLEAN = "source,subject,visit,pixel_size_mm,frame,stent,site\nruns/é 1.dcm,007,1,0.25,12,yes,Zürich\n"
 SAVED = {
@@ -47,7 +48,7 @@ def test_a_manifest_opens_as_spreadsheets_save_it(tmp_path, read, form):
         ("file,stent\nruns,perhaps", "neither yes nor no"),
         ("file,subject\nruns,a\nruns/,b", "lines 2 and 3 both name"),
         ("file,subject\n,a", "the cell under file is empty"),
-        ('file,subject\nruns,"a\nother,b\n', "a quote is never closed"),
+        ('file,subject\nruns,"a\nother,b\n', "line 2: a quote is misplaced or never closed"),
         ("file,Subject,subject\nruns,a,b", "two columns are named subject"),
         ("name,subject\nruns,a", "no line has a column named source"),
         (b"PK\x03\x04....", "workbook"),
@@ -56,6 +57,11 @@ def test_a_manifest_opens_as_spreadsheets_save_it(tmp_path, read, form):
 def test_an_ambiguous_manifest_names_the_line_and_the_cause(read, content, cause):
     with pytest.raises(UsageError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("text", ["1234.5", "1234,5", "1,234.5", "1.234,5", "1\xa0234,5", "1'234.5"])
+def test_a_number_that_has_one_meaning_is_read(text):
+    assert parse_number(text) == 1234.5
 
 
 def test_the_nearest_row_counts_and_takes_the_place_of_the_calls_options(tmp_path, read):

@@ -1,5 +1,6 @@
 """The command line: parsing and printing."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -44,6 +45,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when all went well, 1 when something failed, and 2 for a wrong call."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot encode every file's name
     # These log what they find odd in a file, with its values.
     for library in ("pydicom", "tifffile", "nibabel.global", "imagecodecs"):
         logging.getLogger(library).disabled = True

@@ -5,12 +5,17 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from coronaria.errors import CoronariaError, UsageError
+from coronaria.reports.parts import parts_of
+from coronaria.reports.rows import CASE_COLUMNS
+from coronaria.results.base import Modality
+from coronaria.results.calibration import Calibration
 from coronaria.results.options import Options
+from coronaria.results.result import Result
 from coronaria.results.segments import SEGMENTS
 from coronaria.scans.opening import absolute, exists
 from coronaria.scans.spreadsheet import (
@@ -39,6 +44,7 @@ HEADINGS = {
 """Each meaning, and the headings that have it. Of several in one table, the first named here counts."""
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "none")
 EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+_VARYING_RESULT = re.compile(r"classifier_\w+|([a-z]+_)?(calcium_percent|vulnerable_plaques|model_plaque)")
 _MODALITIES = {"xa": "angio", "angiography": "angio", "ivoct": "oct", "cta": "ct", "ccta": "ct"}
 _SEGMENTS = {key.casefold(): each.name for each in SEGMENTS for key in (each.name, each.description)}
 
@@ -90,7 +96,10 @@ def read_manifest(path: Path, options: Options, inputs: Sequence[Path]) -> Manif
     ]
     given = {absolute(each) for each in inputs}
     entries: dict[Path, Entry] = {}
+    visits: dict[str, str] = {}
     for row in rows:
+        if heading := meanings.get("visit"):  # `Baseline` and `baseline` are one visit
+            row[heading] = visits.setdefault(row[heading].casefold(), row[heading])
         try:
             entry = _entry(row, meanings, others, options, lambda name: _locate(name, roots, given))
         except (ValueError, CoronariaError) as error:
@@ -109,7 +118,17 @@ def _headings(row: Row) -> tuple[dict[str, str], list[str]]:
         for meaning, spellings in HEADINGS.items()
         if (found := [key for key in spellings if key in keys])
     }
-    return meanings, [heading for heading in keys.values() if heading not in meanings.values()]
+    others = [heading for heading in keys.values() if heading not in meanings.values()]
+    return meanings, _without_results(others) if "calibration_source" in keys else others
+
+
+def _without_results(headings: list[str]) -> list[str]:
+    """A manifest that was edited from `cases.csv` holds old results, which must not be carried along."""
+    ours = {*CASE_COLUMNS, "dicom"}
+    for modality in get_args(Modality):
+        blank = Result(modality=modality, status="measured", calibration=Calibration())
+        ours |= parts_of(modality).case_columns(blank).keys()
+    return [heading for heading in headings if heading not in ours and not _VARYING_RESULT.fullmatch(heading)]
 
 
 def _entry(

@@ -17,6 +17,8 @@ from coronaria.results.options import Options
 from coronaria.scans.read import Source, read_scan
 from coronaria.scans.scan import Scan
 
+DARK_VESSELS = -0.55
+"""Most filled angiograms are below this, and are spared a run of the network; CT and OCT are well above."""
 PAGE_SHARE = 0.6
 """A page of text has one flat background that covers at least this much of it."""
 FEWEST_LETTERS = 20
@@ -51,13 +53,29 @@ def typical_frame(scan: Scan) -> Array:
 
 
 def picture_modality(picture: Array) -> Modality:
-    """What is neither OCT nor CT goes to the angiogram's model, which refuses all but coronary arteries."""
+    """What is none of the three goes to the angiogram's model, which refuses it with a reason.
+
+    That model has seen real pictures of every kind, so its word counts before the others'.
+    """
+    from coronaria.angio.detect import MIN_CORONARY
     from coronaria.ct.recognise import looks_like_ct
     from coronaria.oct.recognise import looks_like_oct
 
-    if looks_like_oct(picture):
-        return "oct"
-    return "ct" if looks_like_ct(picture) else "angio"
+    if _brightness_of_detail(picture) < DARK_VESSELS:
+        return "angio"
+    if model_for("angio").predict(picture, ["coronary"]).picture.get("coronary", 0) >= MIN_CORONARY:
+        return "angio"
+    return "oct" if looks_like_oct(picture) else "ct" if looks_like_ct(picture) else "angio"
+
+
+def _brightness_of_detail(picture: Array) -> float:
+    """From -1, where all that is thin is darker than its surroundings, to 1. The margins are left out."""
+    grey = window.apply(picture)
+    rows, columns = (max(8, side * 256 // max(grey.shape)) for side in grey.shape)
+    small = cv2.resize(grey * 255, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.uint8)
+    inner = cv2.GaussianBlur(small[rows // 8 : -rows // 8, columns // 8 : -columns // 8], (0, 0), 1)
+    detail = (inner.astype(np.float32) - cv2.medianBlur(inner, 21)) ** 3
+    return float(detail.sum() / (np.abs(detail).sum() or 1))
 
 
 def looks_like_text(picture: Array) -> bool:

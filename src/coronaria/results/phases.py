@@ -14,5 +14,5 @@ _MEANINGS = {
 
 def phase_key(phase: str | None) -> str | None:
     """Return `BEFORE`, `AFTER` or `FOLLOW_UP`; any other phase is kept apart under its own words."""
-    words = re.sub(r"[\s/_-]+", " ", (phase or "").casefold()).strip()
+    words = re.sub(r"[\s./_-]+", " ", (phase or "").casefold()).strip()
     return next((key for key, known in _MEANINGS.items() if re.fullmatch(known, words)), words or phase)

@@ -54,7 +54,7 @@ class Result(Record, frozen=True, kw_only=True):
     ct: CtFindings | None = None
     doubts: tuple[str, ...] = ()
     """Why a reader should look at this scan early."""
-    features: tuple[dict[str, str | float | None], ...] = ()
+    features: tuple[dict[str, str | int | float | None], ...] = ()
     verdict: Verdict | None = None
     evidence: dict[str, Evidence] = msgspec.field(default_factory=dict)
     """For each reported quantity."""

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -17,6 +18,8 @@ SUBJECT_COLUMNS = ("subject", "subject_id", "patient", "patient_id")
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3}(?!\1)[.,]\d+|([ '])\d{3}(?:[.,]\d+)?)")
+"""Thousands whose separator cannot be the decimal mark."""
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[=+\-@])")
 
 
@@ -56,7 +59,9 @@ def read_table(path: Path, known: Collection[str] = (*SOURCE_COLUMNS, *SUBJECT_C
 
 def parse_number(text: str) -> float:
     """Read a number with a decimal point or comma; raise `ValueError` with the cause when it is none."""
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     if _THOUSANDS_OR_DECIMALS.fullmatch(text):
         raise ValueError(f"{text} could have a decimal comma or a thousands separator; write it with neither")
     if not _NUMBER.fullmatch(text):
