@@ -43,7 +43,7 @@ def thresholds(training: Sequence[Sample]) -> dict[str, Method]:
     candidates = {
         f"Niblack (window {window}, k {k})": partial(niblack, window=window, k=k)
         for window in (31, 61, 121)
-        for k in (0.6, 1.0, 1.4)
+        for k in (1.0, 1.4, 1.8)
     }
     best = max(candidates, key=lambda name: np.mean(scores(candidates[name], training[::5])["Dice"]))
     return {

@@ -10,15 +10,19 @@ import made_results as made
 import numpy as np
 import pydicom
 import pytest
-from archives import ct_slices, dataset, save
+from archives import ct_slices, dataset, phantom, save
 from msgspec import structs
 from orthanc import running_orthanc
 from pydicom import uid
 
+import coronaria
 from coronaria.ct.detect import detect as detect_ct
 from coronaria.ct.measure import measure as measure_ct
 from coronaria.errors import InputError
 from coronaria.oct.measure import measure as measure_oct
+from coronaria.phantoms.ct import as_scan, drawn_patient, render_views
+from coronaria.phantoms.ct_views import Workstation
+from coronaria.phantoms.oct import demo_pullback
 from coronaria.pipeline.choice import model_for
 from coronaria.reports.dicom import dicom_files
 from coronaria.results.calibration import Calibration
@@ -30,7 +34,7 @@ from coronaria.results.oct import Disc, FrameMarks, OctMarks
 from coronaria.results.options import Options
 from coronaria.scans.read import read_scan
 from coronaria.scans.scan import Origin, Scan
-from coronaria.scans.write import write_volume
+from coronaria.scans.write import write_dicom, write_volume
 
 SEGMENTATION, REPORT = "segmentation.dcm", "measurements.dcm"
 DIAMETER_STENOSIS, DIAMETER, AREA = "408715008", "397413000", "397415007"
@@ -240,6 +244,12 @@ def test_identity_is_kept_and_old_values_are_mended_or_left_empty():
         assert (found.PatientName, found.StudyDate, found.PatientSex) == ("Müller^Zoë", "19941105", "")
 
 
+def test_a_makers_private_class_is_referred_to_as_it_is():
+    for content in dicom_files(*angiogram(tags={"SOPClassUID": "1.2.3.4.5"})).values():
+        assert b"1.2.3.4.5\0" in content
+        assert uid.XRayAngiographicImageStorage.encode() not in content
+
+
 def test_no_warning_names_the_patient(recwarn, caplog):
     dicom_files(*angiogram(tags={"PatientName": "Plantedname"}))
     assert "Plantedname" not in caplog.text + "".join(str(each.message) for each in recwarn)
@@ -254,6 +264,8 @@ def test_no_warning_names_the_patient(recwarn, caplog):
             "its Study Instance UID and its Series Instance UID",
         ),
         ({"StudyInstanceUID": "1.2.03"}, "a valid Study Instance UID"),
+        ({"PatientName": "A^B^C^D^E^F", "PatientID": "7\n8"}, "Name and a valid Patient ID"),
+        ({"SOPClassUID": uid.SecondaryCaptureImageStorage}, "lacks a multi-frame SOP class"),
     ],
 )
 def test_what_the_source_lacks_is_named(tags, message):
@@ -264,3 +276,23 @@ def test_what_the_source_lacks_is_named(tags, message):
 def test_a_picture_has_no_study_to_join():
     with pytest.raises(InputError, match="not DICOM"):
         dicom_files(made.scan(), made.MARKS, made.result())
+
+
+@pytest.mark.parametrize("modality", ["angio", "oct", "ct"])
+def test_the_command_writes_valid_objects_for_each_modality(modality, tmp_path):
+    if modality == "ct":
+        series = {"StudyInstanceUID": uid.generate_uid(), "SeriesInstanceUID": uid.generate_uid()}
+        station = Workstation(mm_per_pixel=0.4, side_mm=20)
+        views = render_views(drawn_patient({"LAD": [60]}), "LAD", station, 2)
+        for number, view in enumerate(views):
+            write_dicom(tmp_path / f"in/{number}.dcm", as_scan([view], "LAD", station), **series)
+    else:
+        write_dicom(
+            tmp_path / "in/run.dcm", phantom() if modality == "angio" else demo_pullback(6, 256).scan()
+        )
+    coronaria.analyze_cohort([tmp_path / "in"], out=tmp_path / "out", dicom=True, workers=1)
+    files = {path.name: path.read_bytes() for path in tmp_path.glob("out/*/*.dcm")}
+    assert {name: faults(content, tmp_path) for name, content in files.items()} == {
+        SEGMENTATION: [],
+        REPORT: [],
+    }

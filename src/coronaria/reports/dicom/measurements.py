@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
+from pydicom.uid import XRayAngiographicImageStorage
 
 from coronaria import __version__
 from coronaria.reports.conclusion import conclusions
@@ -146,16 +147,23 @@ def _group(
     if segment:
         group = sr.VolumetricROIMeasurementsAndQualitativeEvaluations(referenced_segment=segment, **shared)
     elif frame and position_px:
-        # DICOM counts from the corner of the first pixel, and we from its centre.
-        point = sr.ImageRegion(
-            "POINT", np.add([position_px], 0.5), sr.SourceImageForRegion(*source.image(frame))
-        )
+        point = _point(source, frame, position_px)
         group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(referenced_region=point, **shared)
     else:
         images = [sr.SourceImageForMeasurementGroup(*source.image(frame))] if frame else None
         group = sr.MeasurementsAndQualitativeEvaluations(source_images=images, **shared)
     group[0].ContentSequence.extend(sr.TextContentItem(concept, text, "CONTAINS") for concept, text in texts)
     return group
+
+
+def _point(source: Source, frame: int, position_px: Point) -> sr.ImageRegion:
+    """DICOM counts from the corner of the first pixel, and we from its centre."""
+    sop_class, instance, numbers = source.image(frame)
+    # highdicom refuses the private and retired classes of older consoles, so the true one goes in afterwards.
+    image = sr.SourceImageForRegion(XRayAngiographicImageStorage, instance, numbers)
+    point = sr.ImageRegion("POINT", np.add([position_px], 0.5), image)
+    point.ContentSequence[0].ReferencedSOPSequence[0].ReferencedSOPClassUID = sop_class
+    return point
 
 
 def _measurements(record: Record) -> list[sr.Measurement]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import msgspec
 from pydicom import Dataset, config
 from pydicom.datadict import dictionary_description, dictionary_VR
-from pydicom.uid import SecondaryCaptureImageStorage
+from pydicom.uid import CTImageStorage, SecondaryCaptureImageStorage, UltrasoundImageStorage
 from pydicom.valuerep import validate_value
 
 from coronaria import __version__
@@ -22,6 +22,7 @@ from coronaria.scans.scan import Scan
 MAKER = "coronaria"
 
 _UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPClassUID", "SOPInstanceUID")
+_ONE_FRAME_CLASSES = (CTImageStorage, SecondaryCaptureImageStorage, UltrasoundImageStorage)
 _IDENTITY = ("PatientName", "PatientID")
 _MAY_BE_EMPTY = (
     "PatientBirthDate",
@@ -117,6 +118,11 @@ def _check(scan: Scan) -> None:
     }
     if faults:
         raise InputError(f"{start} lacks {' and '.join(faults)}; export it again with a complete header")
+    if any(frame > 1 and text(header, "SOPClassUID") in _ONE_FRAME_CLASSES for header, frame in scan.origins):
+        raise InputError(
+            f"{start} has several frames but lacks a multi-frame SOP class, so no frame can be referred to; "
+            "export it as a multi-frame object or as a file for each frame"
+        )
     if len({text(header, "StudyInstanceUID") for header in headers}) > 1:
         raise InputError(f"{start} joins images of several studies; analyse each study's images apart")
     if len({(text(header, "SOPInstanceUID"), frame) for header, frame in scan.origins}) < len(scan.origins):
@@ -133,4 +139,5 @@ def _well_formed(header: Dataset, keyword: str) -> str:
         validate_value(kind, value, config.RAISE)
     except ValueError:
         return ""
-    return "" if "\\" in value or (keyword == "PatientSex" and value not in ("M", "F", "O")) else value
+    flaws = {"PN": r"(\^[^=]*){5}", "UI": r"^(?![012]\.)", "CS": "^(?![MFO]$)"}  # The only CS is the sex.
+    return "" if re.search(r"[\\\x00-\x1f]|" + flaws.get(kind, "^$"), value) else value
