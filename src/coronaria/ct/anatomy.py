@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from coronaria.arrays import FloatArray
-from coronaria.ct.tree import OSTIA_APART_MM, STEP_MM, Limb
-from coronaria.lumen.path import runs, smooth
+from coronaria.ct.tree import MAX_GAP_MM, OSTIA_APART_MM, STEP_MM, Limb
+from coronaria.lumen.path import nearest, runs, smooth
 from coronaria.results.ct import Course
 
 MAX_LEFT_MAIN_MM = 30.0
@@ -65,12 +65,23 @@ def name_courses(trees: list[list[Limb]], labeller: Labeller) -> list[Course]:
     """Return the main arteries and their larger branches; a branch follows its parent."""
     roots = [_runs(tree, 0) for tree in trees if len(tree[0].points_mm) * STEP_MM >= MIN_TREE_MM]
     courses: list[Course] = []
-    for root, artery in zip(roots, _sides(roots, labeller), strict=True):
+    for root, artery in sorted(
+        zip(roots, _sides(roots, labeller), strict=True), key=lambda each: not each[1]
+    ):
         if artery == "LM":
             _add_left(courses, root, labeller)
+        elif artery is None and (beside := _beside(courses, root.points[0])):
+            _add(courses, root.main_line(), beside, None, is_branch=True)
         else:
             _add(courses, root.main_line(), artery, None)
     return courses
+
+
+def _beside(courses: list[Course], point: FloatArray) -> str | None:
+    """Return the artery from which a loose piece of the mask has come off."""
+    apart = [(nearest(np.array(course.points), point)[1], course.artery or "") for course in courses]
+    distance, artery = min(apart, default=(np.inf, ""))
+    return artery if distance < MAX_GAP_MM else None
 
 
 def _runs(tree: list[Limb], index: int) -> _Run:
@@ -161,6 +172,9 @@ def _add(
     """Append one vessel, whose first `left_main` runs are the left main, and then its branches."""
     points = np.concatenate([run.points for run in line])
     radius = np.concatenate([run.radius for run in line])
+    if parent is not None:
+        # At its origin a branch lies in its parent, whose radius it shows.
+        radius = np.minimum(radius, radius[min(len(radius) - 1, round(5 / STEP_MM)) :].max())
     starts = np.cumsum([0, *(len(run.points) for run in line)]).tolist()
     branches = [
         (starts[at + 1], child)
@@ -171,9 +185,8 @@ def _add(
     origin = starts[left_main]
     # The diagonals and marginals run to the patient's left; septal and atrial branches do not.
     lateral = [(at, child) for at, child in branches if at >= origin and child.heading()[_LEFT] > 0.3]
-    if is_branch:
-        segments = ((0, segment),) if segment else ()
-    else:
+    segments: tuple[tuple[int, str], ...] = ((0, segment),) if segment else ()
+    if not is_branch:
         segments = _segments(artery, origin, len(points), [at for at, _ in lateral])
     short = not is_branch and (len(points) - origin) * STEP_MM < USUAL_LENGTH_MM.get(artery or "", 0)
     index = len(courses)

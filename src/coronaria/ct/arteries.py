@@ -7,6 +7,7 @@ import numpy as np
 from coronaria.arrays import Array
 from coronaria.ct.names import artery_named
 from coronaria.ct.plaque import Wall
+from coronaria.ct.profiles import MERGED
 from coronaria.lumen.edits import UNREADABLE
 from coronaria.lumen.path import point_labels, runs
 from coronaria.lumen.points import narrowest_point
@@ -19,7 +20,13 @@ from coronaria.results.segments import SEGMENTS_BY_NAME
 LONGEST_LEFT_MAIN_MM = 25.0
 LONGEST_LEFT_MAIN_DIAMETERS = 6.0
 """Of the artery's first stretch, where there is no scale."""
+BLIND_DIAMETERS = 6
 _ORDER = ("LM", "LAD", "LCX", "RCA", None)
+
+
+def is_main(vessel: Vessel) -> bool:
+    """The LCX is the one main artery that branches from another."""
+    return vessel.parent is None or any(each.label in ("11", "13") for each in vessel.segments)
 
 
 def arteries_along(vessel: Vessel) -> Array:
@@ -88,7 +95,7 @@ def _artery(
         )
         if asked
         else None,
-        unreadable=any(UNREADABLE in each for each in reasons),
+        unreadable=any(_has_blind_stretch(wall.vessel, points) for wall, points in parts),
         may_be_left_main_percent=max(
             (
                 each.diameter_stenosis_percent
@@ -101,6 +108,21 @@ def _artery(
         confirmed_occlusion=True in occlusions,
         stent="stent" in marks,
         graft="graft" in marks,
+    )
+
+
+def _has_blind_stretch(vessel: Vessel, own: Array) -> bool:
+    """A reader's word counts anywhere; our own, for a long stretch in the course of a main artery."""
+    return any(
+        each.label == UNREADABLE
+        or (
+            each.label == MERGED
+            and is_main(vessel)
+            and vessel.distance_px[each.last] - vessel.distance_px[each.first]
+            > BLIND_DIAMETERS * vessel.reference_px[each.first]
+        )
+        for each in vessel.unmeasured
+        if own[each.first : each.last + 1].any()
     )
 
 

@@ -28,7 +28,7 @@ def onto_main_views(
 ) -> list[Correction]:
     """Carry each click on any view of an artery to the same place on the view that holds its outline."""
     views = {view.frame: (view, lumen.main) for lumen in lumens for view in lumen.views}
-    moved = []
+    moved: list[Correction] = []
     for correction in corrections:
         if isinstance(correction, CalibrateOnLength | CalibrateOnCatheter):
             continue
@@ -62,9 +62,9 @@ def marked_points(
 
 
 def with_left_main(profiles: Sequence[Profile], corrections: Sequence[Correction]) -> list[Profile]:
-    """Name all before a reader's mark the left main."""
+    """Name all before a reader's last mark the left main."""
     named = list(profiles)
-    for number, point in marked_points(profiles, corrections, "left_main_end"):
+    for number, point in dict(marked_points(profiles, corrections, "left_main_end")).items():
         profile = profiles[number]
         if profile.artery == "RCA" or profile.parent is not None:
             raise InputError("this vessel does not start with the left main; mark its end on the LAD's view")

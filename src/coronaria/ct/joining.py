@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from coronaria.arrays import Array, BoolArray, FloatArray, IntArray
-from coronaria.ct.fit import Edges, Optics
+from coronaria.ct.expectations import Optics
+from coronaria.ct.fit import Edges
 from coronaria.ct.strips import Strip, steadied
 from coronaria.lumen.path import arc_length, smooth
 
-J = dict(Q=0.7, CQ=0.35, JS=0.5, B=1, MF=4)
+OPEN_QUANTILE, CALCIFIED_QUANTILE = 0.7, 0.35
+"""Of the views' radii. One that misses an eccentric lumen reads too little, and blooming reads too much."""
+STEADIED_RADII = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,27 +68,32 @@ class Lumen:
         return self.gather([view.edges.radius for view in self.views], lengths=True)
 
     @cached_property
-    def radius(self) -> FloatArray:
-        """The radius of a circle with the lumen's area.
+    def outlined(self) -> BoolArray:
+        return self.gather([view.edges.outlined for view in self.views]) > 0
 
-        A view that misses an eccentric lumen reads too little, and one in which calcium blooms too much.
-        """
-        calcified = np.nanmean(self.gather([view.edges.calcified.any(axis=1) for view in self.views]), axis=0)
-        share = J["Q"] + (J["CQ"] - J["Q"]) * np.clip(smooth(calcified, self.radius_in_points / 3) * 4, 0, 1)
-        weight = np.nan_to_num(
-            1 / (1 + (self.gather([view.edges.misfit for view in self.views]) / J["MF"]) ** 2)
+    @cached_property
+    def radius(self) -> FloatArray:
+        """The radius of a circle with the lumen's area: a soft quantile of the views that fit well."""
+        calcified = np.nanmean(self.gather([view.edges.calcified for view in self.views]), axis=0)
+        quantile = np.interp(
+            smooth(calcified, self.radius_in_points / 3), [0, 0.25], [OPEN_QUANTILE, CALCIFIED_QUANTILE]
         )
+        misfit = self.gather([view.edges.misfit for view in self.views])
+        trust = np.nan_to_num(np.where(self.outlined.all(axis=2), 1, 0.15) / (1 + (misfit / 4) ** 2))
         order = np.argsort(self.radii, axis=0)
-        radii, weight = (
-            np.take_along_axis(each, order, axis=0) for each in (np.nan_to_num(self.radii), weight)
+        radii, trust = (
+            np.take_along_axis(each, order, axis=0) for each in (np.nan_to_num(self.radii), trust)
         )
-        rank = (weight.cumsum(axis=0) - weight / 2) / weight.sum(axis=0)
-        near = weight * np.exp(-(((rank - share) / 0.22) ** 2) / 2)
-        joined = (near * radii).sum(axis=0) / near.sum(axis=0)
+        rank = (trust.cumsum(axis=0) - trust / 2) / trust.sum(axis=0)
+        joined = np.average(radii, axis=0, weights=trust * np.exp(-(((rank - quantile) / 0.22) ** 2) / 2))
         # Noise adds to the area of a lumen that is thinner than the blur, not to its radius.
-        blur = J["B"] * self.main.optics.blur_px
-        even = steadied(np.hypot(joined, blur), J["JS"] * self.radius_in_points / len(self.views) ** 0.25)
-        return np.asarray(np.sqrt(np.maximum(even**2 - blur**2, (0.2 * self.main.optics.blur_px) ** 2)))
+        blur, reach = (
+            self.main.optics.blur_px,
+            STEADIED_RADII * self.radius_in_points / len(self.views) ** 0.25,
+        )
+        return np.asarray(
+            np.sqrt(np.maximum(steadied(np.hypot(joined, blur), reach) ** 2 - blur**2, blur**2 / 25))
+        )
 
     def marked(self, target: str) -> FloatArray | None:
         """Return the share of the views in which the model marks each point."""

@@ -6,15 +6,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from coronaria.ct.joining import Lumen
-from coronaria.lumen.path import runs, smooth
+from coronaria.lumen.path import nearest, runs, smooth
 from coronaria.lumen.points import measured_points
 from coronaria.lumen.reading import Reading
+from coronaria.results.corrections import RejectLesion
 from coronaria.results.ct import Course, CtMarks
 from coronaria.results.findings import Lesion, Occlusion
 
 MIN_BLOOD_HU = 150
 MIN_CONTRAST_TO_NOISE = 4
-CLOSED_SHARE = 0.17
+CLOSED_SHARE = 0.13
 CLOSED_DIAMETERS = 2.0
 """No lumen wider than that share of the reference, over this length, may be an occlusion."""
 CLOSED_GAP_MM = 5.0
@@ -24,9 +25,7 @@ def why_unreadable(lumens: Sequence[Lumen], marks: CtMarks) -> str | None:
     """Judge by the best main artery: one that is closed from its origin is a finding, not a bad scan."""
     views = [view for lumen in lumens for view in lumen.views]
     blood = max(float(np.median([view.optics.blood[0] for view in lumen.views])) for lumen in lumens)
-    clarity = np.median(
-        [(view.optics.blood[0] - view.optics.fat) / max(view.optics.noise, 1e-6) for view in views]
-    )
+    clarity = np.median([view.optics.contrast / max(view.optics.noise, 1e-6) for view in views])
     remedy = "give a coronary CT angiogram" + ", and a mask made from it" * (marks.kind == "volume")
     if views[0].strip.in_hounsfield and blood < MIN_BLOOD_HU:
         return f"at {blood:.0f} HU the arteries hold no contrast; {remedy}"
@@ -49,7 +48,11 @@ def appraise(lesion: Lesion, lumen: Lumen) -> Lesion | None:
 
 
 def closed_stretches(
-    lesions: Sequence[Lesion], reading: Reading, lumens: Sequence[Lumen], courses: Sequence[Course]
+    lesions: Sequence[Lesion],
+    reading: Reading,
+    lumens: Sequence[Lumen],
+    courses: Sequence[Course],
+    rejected: Sequence[RejectLesion],
 ) -> Iterator[Occlusion]:
     """Yield a possible occlusion for each lesion in which no lumen shows over some length."""
     for lesion in lesions:
@@ -63,10 +66,11 @@ def closed_stretches(
             and first <= (one + other) / 2 * len(vessel.diameter_px) / len(course.points) <= last
             for one, other in course.gaps
         )
-        known = any(
-            each.vessel == number and _within(each, vessel.centreline_px[first : last + 1], lesion)
-            for each in reading.occlusions
-        )
+        # A reader who rejects it and draws the lesion again has said that the artery is open.
+        settled = [each.position_px for each in reading.occlusions if each.frame == lesion.frame]
+        settled += [each.position_px for each in rejected if each.frame == lesion.frame]
+        stretch = np.array(vessel.centreline_px[first : last + 1])
+        known = any(nearest(stretch, point)[1] < lesion.reference_diameter_px for point in settled)
         closed = longest > CLOSED_DIAMETERS * lesion.reference_diameter_px or (gap and share.min() < 0.3)
         if closed and lesion.position_px and not known:
             yield Occlusion(
@@ -77,10 +81,6 @@ def closed_stretches(
                 vessel=number,
                 stump_diameter_mm=lesion.reference_diameter_mm,
             )
-
-
-def _within(occlusion: Occlusion, stretch: Sequence[tuple[float, float]], lesion: Lesion) -> bool:
-    return bool(np.hypot(*np.subtract(stretch, occlusion.position_px).T).min() < lesion.reference_diameter_px)
 
 
 def disagreements(lumens: Sequence[Lumen], reading: Reading) -> Iterator[str]:

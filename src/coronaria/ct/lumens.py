@@ -1,6 +1,6 @@
 """From marks to measured lumens: the part of measuring that a reader's corrections do not change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -8,13 +8,15 @@ import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.ct.alignment import matched_places, straight_places
-from coronaria.ct.fit import Edges, Optics, fit_edges, survey
+from coronaria.ct.expectations import Optics
+from coronaria.ct.fit import Edges, fit_edges
 from coronaria.ct.joining import Lumen, View, join
 from coronaria.ct.straightening import VIEWS, Block
 from coronaria.ct.strips import Strip, cut_strip, grey_values
+from coronaria.ct.survey import survey
 from coronaria.lumen.edges import half_maximum
 from coronaria.lumen.path import resample, sample
-from coronaria.results.ct import Course, CtMarks, ViewMarks
+from coronaria.results.ct import CtMarks, ViewMarks
 from coronaria.scans.scan import Scan
 
 
@@ -98,7 +100,9 @@ def _in_block(scan: Scan, marks: CtMarks, block: Block, method: str) -> list[Lum
         rows = len(block.axis(course))
         step = max(1, float(np.quantile(course.radius, 0.75)) / block.pixel / 4)
         points = resample(np.array([[block.reach, 0], [block.reach, rows - 1.0]]), step)
-        radius = along_course(course, len(points))(course.radius) / block.pixel
+        radius = (
+            np.interp(points[:, 1], np.linspace(0, rows - 1, len(course.radius)), course.radius) / block.pixel
+        )
         pictures = [block.view(course, index) for index in range(VIEWS)]
         strips = [cut_strip(each, points, radius, in_hounsfield=scan.in_hounsfield) for each in pictures]
         like = lumens[course.parent].main.optics if course.is_branch and course.parent is not None else None
@@ -110,12 +114,6 @@ def _in_block(scan: Scan, marks: CtMarks, block: Block, method: str) -> list[Lum
         ]
         lumens.append(join(views))
     return lumens
-
-
-def along_course(course: Course, count: int) -> Callable[[Sequence[float] | FloatArray], FloatArray]:
-    """Return a function that carries values from a course's own points to `count` even ones."""
-    own, wanted = np.linspace(0, 1, len(course.points)), np.linspace(0, 1, count)
-    return lambda values: np.interp(wanted, own, values)
 
 
 def _edges(strips: Sequence[Strip], optics: Optics, method: str) -> list[Edges]:

@@ -22,6 +22,7 @@ from coronaria.lumen.profile import Profile
 from coronaria.lumen.reading import Reading, read_vessels
 from coronaria.lumen.reference import flanking_medians, tapering
 from coronaria.results.calibration import Calibration
+from coronaria.results.corrections import RejectLesion
 from coronaria.results.ct import METHODS, CtFindings, CtMarks
 from coronaria.results.findings import Lesion
 from coronaria.results.marks import Marks
@@ -113,7 +114,8 @@ def _completed(reading: Reading, lumens: Sequence[Lumen], marks: Marks, lengthwi
         return structs.replace(lesion, artery=artery)
 
     lesions = tuple(map(named, reading.lesions))
-    closed = closed_stretches(lesions, reading, lumens, marks.ct.courses if marks.ct else ())
+    rejected = [each for each in marks.corrections if isinstance(each, RejectLesion)]
+    closed = closed_stretches(lesions, reading, lumens, marks.ct.courses if marks.ct else (), rejected)
     return replace(
         reading,
         lesions=lesions,

@@ -11,6 +11,7 @@ import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.ct.joining import Lumen
+from coronaria.ct.strips import enclosed
 from coronaria.lumen.path import point_labels, runs, smooth
 from coronaria.lumen.points import measured_points
 from coronaria.lumen.readout import MAX_OPEN_PERCENT
@@ -55,29 +56,28 @@ class Wall:
         return calcium_threshold(optics.blood[0], optics.noise) if self.method == "fit" else PAPER_CALCIUM_HU
 
     @cached_property
-    def _excess(self) -> FloatArray:
-        """For each view, point and sample: the brightness over that of calcium, NaN outside the vessel."""
+    def _calcium(self) -> FloatArray:
+        """For each view, point and sample: 1 for calcium, else 0, and NaN outside the vessel."""
         found = []
         for view in self.lumen.views:
             strip, optics = view.strip, view.optics
-            level = calcium_threshold(optics.blood[0] - optics.fat, optics.noise) + optics.fat
+            level = calcium_threshold(optics.contrast, optics.noise) + optics.fat
             inside = np.abs(strip.offsets) <= VESSEL_RADII * optics.mask_scale * strip.healthy_px[:, None]
-            found.append(
-                np.where(inside, strip.values - (self.threshold_hu if self.in_hounsfield else level), np.nan)
-            )
+            bright = strip.values > (self.threshold_hu if self.in_hounsfield else level)
+            found.append(np.where(inside, bright & enclosed(strip.values > optics.blood[0]), np.nan))
         return self.lumen.gather(found)
 
     def calcium_areas(self, points: BoolArray) -> tuple[float, float]:
         """Return the areas of calcium and of the whole vessel over some points, summed over the views."""
         spacing = np.diff(self.lumen.main.strip.offsets[points, :2]) * self.lumen.step_px
-        excess = self._excess[:, points]
-        return float(((excess > 0) * spacing).sum()), float((np.isfinite(excess) * spacing).sum())
+        calcium = self._calcium[:, points]
+        return float(((calcium > 0) * spacing).sum()), float((np.isfinite(calcium) * spacing).sum())
 
     @cached_property
     def calcified(self) -> BoolArray:
         """Bright, or fitted as a deposit inside the wall, in more views than chance would give."""
-        fitted = self.lumen.gather([view.edges.calcified.any(axis=1) for view in self.lumen.views]) > 0
-        views = ((self._excess > 0).any(axis=2) | fitted).sum(axis=0)
+        fitted = self.lumen.gather([view.edges.calcified for view in self.lumen.views]) > 0
+        views = ((self._calcium > 0).any(axis=2) | fitted).sum(axis=0)
         return np.asarray(views > len(self.lumen.views) / 8)
 
     @cached_property
@@ -167,7 +167,7 @@ class Wall:
             width, reference = np.nanmedian(outer, axis=0), np.array(self.vessel.reference_px)
         healthy = np.array(self.vessel.diameter_px) > 0.93 * reference
         walls = _extreme((width - reference)[healthy], 0.5)
-        return width / (reference + (0.15 * reference if walls is None else walls))
+        return np.asarray(width / (reference + (0.15 * reference if walls is None else walls)))
 
 
 def _extreme(values: FloatArray, quantile: float) -> float | None:

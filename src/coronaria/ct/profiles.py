@@ -7,13 +7,14 @@ import numpy as np
 
 from coronaria.arrays import Array, FloatArray
 from coronaria.ct.joining import Lumen
-from coronaria.ct.strips import healthy_radius
+from coronaria.ct.strips import healthy_radius, widened
 from coronaria.lumen.path import runs, smooth, stretches
 from coronaria.lumen.profile import Profile
 from coronaria.results.ct import Course
 
 END, ORIGIN = "end of the traced artery", "within the parent artery"
 FEW_VIEWS = "traced in too few views"
+MERGED = "no edge against the blood around it"
 STEP_DOWN = 0.1
 """A healthy width that falls by this share within two diameters has passed a branch."""
 STUMP_SHARE = 0.7
@@ -38,7 +39,9 @@ def course_profile(lumen: Lumen, number: int, courses: Sequence[Course]) -> Prof
     if course.parent is not None:
         parent = courses[course.parent]
         apart = np.linalg.norm(points[:60, None] - np.array(parent.points), axis=2) - parent.radius
-        reasons[: round(np.argmax(np.r_[apart.min(axis=1) > 0.5, True]) * ratio)] = ORIGIN
+        reasons[
+            : round(np.argmax(np.r_[apart.min(axis=1) > 0.7 * np.array(course.radius[:60]), True]) * ratio)
+        ] = ORIGIN
     names = np.full(count, "", object)
     for first, name in course.segments:
         names[round(first * ratio) :] = name
@@ -72,6 +75,10 @@ def _ends(lumen: Lumen) -> Array:
     """A lumen fades at a tip, and opens into the aorta at an ostium."""
     reasons = np.full(len(lumen.radius), "", object)
     reasons[np.isfinite(lumen.radii).mean(axis=0) < 1 / 3] = FEW_VIEWS
+    sides = lumen.outlined.sum(axis=(0, 2)) / np.isfinite(lumen.radii).sum(axis=0) / 2
+    merged = smooth(sides, lumen.radius_in_points / 2) < 0.6
+    narrowed = lumen.radius < 0.75 * lumen.main.optics.mask_scale * lumen.main.strip.healthy_px
+    reasons[merged | (widened(merged, round(lumen.radius_in_points)) & ~narrowed)] = MERGED
     healthy = lumen.main.strip.healthy_px / lumen.step_px
     reasons[: round(0.9 * healthy[0]) + 1] = END
     # A narrowing with no wider lumen beyond it is the artery running out.

@@ -1,6 +1,5 @@
 """Telling a CT reformat from other pictures when no header says what it is."""
 
-
 from coronaria.arrays import Array
 from coronaria.ct.strips import grey_values
 from coronaria.ct.tracing import find_masks, trace_view

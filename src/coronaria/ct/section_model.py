@@ -135,7 +135,7 @@ def _disc(place: FloatArray, radius: FloatArray) -> tuple[FloatArray, FloatArray
         )
         for at in range(0, len(row), 30_000)
     ]
-    found = np.concatenate(parts)
+    found: FloatArray = np.concatenate(parts, dtype=np.float32)
     return found[..., 0], found[..., 1], found[..., 2] * np.sign(place)
 
 

@@ -1,16 +1,18 @@
 """A reformat sampled across its artery, point by point."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from coronaria.arrays import Array, FloatArray
+from coronaria.arrays import Array, BoolArray, FloatArray
 from coronaria.lumen.path import arc_length, smooth, straighten
 
 SAMPLES = 25
 LESION_RADII = 14
 """The mask's width is closed over this length to guess the healthy one."""
+STEADIED_RADII = 0.5
 CLIPPED_SHARE = 0.015
 MAX_OVERLAY_SHARE = 0.15
 """A picture with more colour than this is tinted, not written on."""
@@ -64,7 +66,7 @@ def cut_strip(
             clipped += side * (side * (values - limit) > -CLIPPED_SHARE * (high - low))
     return Strip(
         points=points,
-        values=steadied(values, K2["S"] * typical / step),
+        values=steadied(values, STEADIED_RADII * typical / step),
         offsets=offsets,
         clipped=clipped,
         radius_px=np.minimum(radius_px, healthy),
@@ -74,14 +76,34 @@ def cut_strip(
     )
 
 
-K2 = dict(S=0.5)
+def stacked(strips: Sequence[Strip], name: str) -> FloatArray:
+    """Return one of the strips' arrays, view after view."""
+    return np.concatenate([getattr(strip, name) for strip in strips])
+
+
+def darkest_sides(values: FloatArray) -> FloatArray:
+    """Return the lowest value on the left and on the right of each section."""
+    half = values.shape[1] // 2
+    return np.column_stack([values[:, :half].min(axis=1), values[:, half + 1 :].min(axis=1)])
+
+
+def widened(flags: BoolArray, reach: int) -> BoolArray:
+    """Also flag the points within reach of a flagged one."""
+    return np.asarray(cv2.dilate(flags.astype(np.uint8)[:, None], np.ones((2 * reach + 1, 1)))[:, 0] > 0)
+
+
+def enclosed(bright: BoolArray) -> BoolArray:
+    """Keep the bright samples that end within their section: a chamber or a vein runs out of it."""
+    from_left = np.logical_and.accumulate(bright, axis=1)
+    from_right = np.logical_and.accumulate(bright[:, ::-1], axis=1)[:, ::-1]
+    return np.asarray(bright & ~from_left & ~from_right)
 
 
 def healthy_radius(radius: FloatArray, points_per_radius: float) -> FloatArray:
     """Guess the radius without narrowings, and without the bulges of branches and calcium."""
     long, short = (np.ones((2 * round(radii * points_per_radius / 2) + 1, 1)) for radii in (LESION_RADII, 4))
     opened = cv2.morphologyEx(smooth(radius, points_per_radius / 2)[:, None], cv2.MORPH_OPEN, short)
-    closed = cv2.morphologyEx(opened, cv2.MORPH_CLOSE, long).ravel()
+    closed = np.asarray(cv2.morphologyEx(opened, cv2.MORPH_CLOSE, long), float).ravel()
     return np.asarray(np.maximum(smooth(closed, points_per_radius), max(0.8, 0.3 * closed.max())))
 
 

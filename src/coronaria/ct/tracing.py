@@ -89,7 +89,7 @@ def _large(mask: BoolArray, least_px: float, touching: BoolArray | None = None) 
     if touching is not None:
         kept &= np.bincount(labels[touching], minlength=count) > 0
     kept[0] = False
-    return np.asarray(kept[labels])
+    return np.asarray(kept[labels.astype(np.intp)])
 
 
 def trace_view(frame: int, picture: Array, masks: dict[str, BoolArray]) -> ViewMarks:

@@ -26,6 +26,8 @@ MAX_BRANCHES = 80
 OSTIUM_REACH_MM = 14.0
 OSTIA_APART_MM = 60.0
 """At most: both lie on the aortic root."""
+LEFT_FROM_RIGHT_MM = (8.0, 28.0, 8.0)
+"""Where the left ostium usually lies from the right one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +163,7 @@ def _ends(voxels: _Voxels, members: IntArray, piece: int) -> list[_End]:
     own = voxels.only(members)
     distance = csgraph.dijkstra(own.links, directed=False, indices=int(own.depth.argmax()))
     paths = _paths(own, int(distance.argmax()))
+    trunk = float(np.quantile(own.depth[np.concatenate(paths)], 0.98)) if paths else 0
     ends = []
     for inward in [*paths[:1], *(path[::-1] for path in paths)]:
         along = arc_length(own.points[inward])
@@ -171,10 +174,9 @@ def _ends(voxels: _Voxels, members: IntArray, piece: int) -> list[_End]:
         calibre = float(np.quantile(own.depth[near], 0.65))
         origin, origin_calibre = near[0], (calibre + float(own.depth[near[: len(near) // 4 + 1]].max())) / 2
         # A conus or sinus node branch that leaves at the ostium hides the trunk's own end.
-        depth = own.depth[inward]
-        wide = int(np.argmax(depth >= 0.68 * depth.max()))
-        if along[wide] > OSTIUM_REACH_MM and depth[along <= along[wide] - 4].max() < 0.55 * depth.max():
-            origin, origin_calibre = inward[wide], 0.85 * float(depth[abs(along - along[wide]) < 6].max())
+        wide = int(np.argmax(own.depth[inward] >= 0.7 * trunk))
+        if along[wide] > OSTIUM_REACH_MM and calibre < 0.55 * trunk:
+            origin, origin_calibre = inward[wide], 0.8 * trunk
         ends.append(
             _End(int(members[near[0]]), piece, direction, calibre, int(members[origin]), origin_calibre)
         )
@@ -216,7 +218,7 @@ def _bridged(voxels: _Voxels, ends: list[_End]) -> tuple[_Voxels, list[list[_End
 
 
 def _ostia(voxels: _Voxels, groups: list[list[_End]]) -> list[int]:
-    """Choose the end at which each tree starts: wide, high in the chest, and near the other tree's."""
+    """Choose the end at which each tree starts: wide, high in the chest, and beside the other tree's."""
 
     def merit(end: _End) -> float:
         return float(end.origin_calibre + 0.015 * voxels.points[end.origin, 2])
@@ -243,7 +245,14 @@ def _ostia(voxels: _Voxels, groups: list[list[_End]]) -> list[int]:
     if touching:
         chosen.insert(1, max(touching, key=merit))
     elif len(groups) > 1:
-        chosen[:2] = max(product(*groups[:2]), key=lambda two: sum(map(merit, two)) - 0.02 * apart(*two))
+        sideways = [voxels.points[[end.voxel for end in group], 0].mean() for group in groups[:2]]
+        usual = np.array(LEFT_FROM_RIGHT_MM) * np.sign(sideways[0] - sideways[1])
+
+        def joint_merit(two: tuple[_End, ...]) -> float:
+            astray = voxels.points[two[0].origin] - voxels.points[two[1].origin] - usual
+            return sum(map(merit, two)) - 0.035 * float(np.linalg.norm(astray))
+
+        chosen[:2] = max(product(*groups[:2]), key=joint_merit)
     return [end.origin for end in chosen]
 
 

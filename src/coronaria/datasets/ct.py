@@ -106,7 +106,7 @@ class _Unrendered(Mapping[str, float]):
 
     def labels(self) -> dict[str, ByteArray]:
         packed = self._patient()[self._at][1]
-        return {target.name: packed >> bit & 1 for bit, target in enumerate(TARGETS)}
+        return {target.name: (packed >> bit & 1).astype(np.uint8) for bit, target in enumerate(TARGETS)}
 
     def __getitem__(self, name: str) -> float:
         if name != STENOSIS_PERCENT:

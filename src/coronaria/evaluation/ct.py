@@ -180,7 +180,9 @@ def summarise(samples: Sequence[Sample], observations: Sequence[Observation | No
     ]
     for unit, sides in (("artery", (true, found)), ("patient", np.reshape(worst, (-1, 2)).T)):
         figures |= _calls(
-            f"stenosis of 50 % or more, by {unit}", *(side >= OBSTRUCTIVE_PERCENT for side in sides)
+            f"stenosis of 50 % or more, by {unit}",
+            sides[0] >= OBSTRUCTIVE_PERCENT,
+            sides[1] >= OBSTRUCTIVE_PERCENT,
         )
     plaque = _pairs(reads, "vulnerable")
     figures |= _calls("vulnerable plaque, by artery", *plaque[1:])

@@ -68,7 +68,7 @@ def read_chest(path: Path) -> Chest:
         raise InputError(f"{path}: the volume does not say where its voxels lie; export it as NIfTI")
     axes = volume.affine_mm[:3, :3]
     order = np.abs(axes).argmax(axis=1)
-    backwards = [axis for axis in range(3) if axes[axis, order[axis]] < 0]
+    backwards = tuple(axis for axis in range(3) if axes[axis, order[axis]] < 0)
     voxels = np.flip(volume.voxels.transpose(order), backwards).astype(np.float32)
     return Chest(np.ascontiguousarray(voxels), float(np.linalg.norm(axes[:, 0])))
 

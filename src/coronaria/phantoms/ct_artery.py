@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from coronaria.arrays import BoolArray, FloatArray
+from coronaria.arrays import BoolArray, FloatArray, IntArray
 from coronaria.lumen.path import smooth
 
 ALONG_MM = 0.3
@@ -122,7 +122,7 @@ class Artery:
         outer = self.reference_mm + self.scanner.wall_mm
         for lesion in self.lesions:
             outer = outer * (1 + (lesion.remodelling_index - 1) * lesion.depth(self.along_mm))
-        return np.maximum(outer, self.lumen[0] + np.hypot(*self.lumen[1].T))
+        return np.asarray(np.maximum(outer, self.lumen[0] + np.hypot(*self.lumen[1].T)))
 
     def diseased(self, lesions: Sequence[CtLesion]) -> BoolArray:
         depths = (lesion.depth(self.along_mm) for lesion in lesions)
@@ -147,7 +147,7 @@ class Artery:
         return np.stack([self._blurred(values), self._blurred(cover)], axis=-1)
 
     def _sections(
-        self, lesion: CtLesion, rows: FloatArray, u: FloatArray, v: FloatArray
+        self, lesion: CtLesion, rows: IntArray, u: FloatArray, v: FloatArray
     ) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Return the share of each cell that is lumen, that is artery, and that is calcium."""
         along, (radius, centre) = self.along_mm[rows], (each[rows] for each in self.lumen)

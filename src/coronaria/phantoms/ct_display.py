@@ -79,5 +79,5 @@ def annotate(rng: Generator, picture: ByteArray) -> None:
             cv2.arrowedLine(picture, *ends, grey, width, cv2.LINE_AA, tipLength=0.3)  # type: ignore[call-overload]
         else:
             cv2.line(picture, *ends, grey, width)  # type: ignore[call-overload]
-            for tick in np.linspace(*ends, 11).astype(int)[: 11 * (kind < 0.85)]:
+            for tick in np.linspace(start, start + reach, 11).astype(int)[: 11 * (kind < 0.85)]:
                 cv2.line(picture, tick.tolist(), (tick + 5 * (reach == 0)).tolist(), grey)

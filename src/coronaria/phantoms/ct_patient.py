@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from coronaria.arrays import FloatArray
+from coronaria.arrays import Array, FloatArray
 from coronaria.ct.tree import STEP_MM
 from coronaria.lumen.path import resample, smooth
 from coronaria.phantoms.ct_anatomy import Chest, Tree
@@ -38,7 +38,7 @@ class Patient:
     def surroundings(self, points_mm: FloatArray) -> FloatArray:
         return self.chest.at(points_mm @ self.placement[:, :3].T + self.placement[:, 3])
 
-    def sharpened(self, hu: FloatArray) -> FloatArray:
+    def sharpened(self, hu: Array) -> FloatArray:
         """Pull values towards those of pure tissues, which gives a coarse volume a fine one's edges."""
         low, high = np.array(_SOFT_TISSUES_HU[:-1]), np.array(_SOFT_TISSUES_HU[1:])
         pull = 0.22 * self.sharpening * (high - low)
@@ -78,7 +78,8 @@ def make_patient(
         arteries[name] = Artery(name, points, radius, planned, scanner)
     diseased = [artery.points_mm[artery.diseased(artery.lesions)] for artery in arteries.values()]
     plaque = KDTree(np.concatenate([np.full((1, 3), 1e6), *diseased]))
-    side = [_balls(course) * [1, 1, 1, 0.9 * scale] for course in tree.courses if course.is_branch]
+    side = [_balls(course) for course in tree.courses if course.is_branch]
+    side = [np.c_[balls[:, :3], healthy_radius(rng, balls[:, 3]) * 0.9 * scale] for balls in side]
     cloud = np.concatenate([artery.points_mm for artery in arteries.values()])
     turn = Rotation.from_rotvec(rng.normal(0, 0.25, 3)).as_matrix() * rng.uniform(0.8, 1.15)
     shift = rng.normal((10, -12, -12), 7) - turn @ (cloud.min(axis=0) + cloud.max(axis=0)) / 2

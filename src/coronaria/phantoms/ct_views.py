@@ -98,7 +98,7 @@ def render_view(patient: Patient, name: str, station: Workstation, angle_rad: fl
         hu[rows, columns] += share * (bed_hu - hu[rows, columns])
     others = _others(patient, artery, sheet, hu, station)
     blur = patient.scanner.blur_mm / pixel
-    hu, others = cv2.GaussianBlur(hu, (0, 0), blur), cv2.GaussianBlur(others, (0, 0), blur)
+    hu, others = (np.asarray(cv2.GaussianBlur(each, (0, 0), blur), np.float32) for each in (hu, others))
 
     wander = smooth(fixed.normal(size=(count + 100, 2)), 12)[50:-50]
     axis = station.follows_lumen * artery.lumen[1][:count] + station.wander_mm * wander / wander.std()
@@ -172,7 +172,8 @@ def _band(curve: FloatArray, shape: tuple[int, int], reach_px: float) -> tuple[A
     x, y = np.clip(np.rint(curve).astype(np.intp), 0, np.array(shape[::-1]) - 1).T
     apart = np.ones(shape, np.uint8)
     apart[y, x] = 0
-    distance, seeds = cv2.distanceTransformWithLabels(apart, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    distance, labels = cv2.distanceTransformWithLabels(apart, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    seeds = labels.astype(np.intp)
     point_of = np.zeros(seeds.max() + 1, np.intp)
     point_of[seeds[y, x]] = np.arange(len(curve))
     rows, columns = np.nonzero(distance < reach_px)

@@ -30,7 +30,7 @@ class _Grid:
     def near(self, points: FloatArray, reach_mm: float) -> tuple[tuple[Array, ...], FloatArray, Array]:
         """Return the voxels within reach of some points, their places, and the nearest point to each."""
         inside = np.zeros(self.counts[::-1], bool)
-        for point in points[:: max(1, len(points) // 150)]:
+        for point in points[:: max(1, len(points) // 400)]:
             low, high = (
                 np.maximum(0, (point + by - self.corner_mm) / self.step_mm) for by in (-reach_mm, reach_mm)
             )
@@ -61,10 +61,12 @@ def render_volume(
     hu = _surroundings(patient, grid)
     mask = np.zeros(hu.shape, bool)
 
-    cells, places, at = grid.near(cloud[::4], 6)
-    fat = np.clip(ndimage.gaussian_filter1d(rng.normal(1.5, 4, len(cloud[::4])), 8), 0.5, 3)
-    edge = (np.concatenate([artery.outer_mm for artery in arteries])[::4] + fat)[at]
-    hu[cells] += _soft(edge - np.linalg.norm(places - cloud[::4][at], axis=1), 0.5) * (
+    branches = np.concatenate([np.empty((0, 4)), *patient.branches])
+    tubes = np.concatenate([*(np.c_[each.points_mm, each.outer_mm] for each in arteries), branches])[::3]
+    cells, places, at = grid.near(tubes[:, :3], 5.5)
+    fat = np.clip(ndimage.gaussian_filter1d(rng.normal(1.5, 4, len(tubes)), 8), 0.5, 3)
+    edge = (tubes[:, 3] + fat)[at]
+    hu[cells] += _soft(edge - np.linalg.norm(places - tubes[at, :3], axis=1), 0.5) * (
         scanner.fat_hu - hu[cells]
     )
 
@@ -89,7 +91,6 @@ def render_volume(
     veins = patient.tree.veins
     veins = veins[KDTree(cloud).query(veins[:, :3])[0] > veins[:, 3] + 3]
     aortas = np.array([[*aorta_centre(artery), AORTA_RADIUS_MM] for artery in arteries])
-    branches = np.concatenate([np.empty((0, 4)), *patient.branches])
     for balls, value in (
         (veins, patient.vein_hu),
         (aortas, scanner.lumen_hu),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from coronaria.ct.arteries import is_main
 from coronaria.ct.pictures import WINDOW_HU, as_shown, cross_section, pictures
 from coronaria.lumen.points import narrowest_point
 from coronaria.reports import blocks
@@ -60,7 +61,11 @@ def _sentences(result: Result, artery: ArteryFindings) -> Iterator[str]:
         yield f"Calcium fills {artery.calcium_percent:.1f} % of the vessel."
     elif wall_is_firm:
         yield "No calcium."
-    yield from (_plaque_sentence(plaque, artery) for plaque in artery.plaques)
+    # Without HU, a plaque that has no feature would only repeat its stenosis.
+    told = (
+        each for each in artery.plaques if each.composition or each.features or each.stenosis_percent < 25
+    )
+    yield from dict.fromkeys(_plaque_sentence(plaque, artery) for plaque in told)
     if artery.model_plaque:
         yield "The model marks vulnerable plaque."
 
@@ -115,12 +120,8 @@ def _statements(result: Result) -> list[Statement]:
 
 def _key_frames(result: Result) -> list[int]:
     """The pictures of findings and of main arteries; the review app has those of every branch."""
-    mains = [
-        vessel
-        for vessel in result.vessels
-        if vessel.parent is None or (vessel.segments[:1] and vessel.segments[0].label == "11")
-    ]
-    frames = (each.frame for each in (*result.possible_occlusions, *result.lesions, *mains))
+    frames = [each.frame for each in result.possible_occlusions] + [each.frame for each in result.lesions]
+    frames += [vessel.frame for vessel in result.vessels if is_main(vessel)]
     return list(dict.fromkeys(frames))[:_MOST_PICTURES]
 
 
