@@ -59,6 +59,7 @@ def test_could_not_measure_is_never_normal():
 def test_a_figure_just_under_a_threshold_is_not_rounded_over_it():
     (statement,) = conclusions(result(lesion(49.8)))
     assert (statement.text, "49 %" in statement.note) == (CLEAN, True)
+    assert conclusions(result(lesion(55.8)))[0].text.startswith("56 %")
 
 
 def test_without_a_scale_there_are_no_millimetres():

@@ -9,7 +9,7 @@ from browsing import chromium, tab
 from playwright.sync_api import expect
 from reviewing import angio_phantom, case_of, serving, table
 
-from coronaria.reports.vessels import narrowest_point
+from coronaria.lumen.points import narrowest_point
 from coronaria.results.review import current_result, read_reviews
 
 expect.set_options(timeout=60_000)
@@ -189,10 +189,11 @@ def test_a_ct_contour_and_a_stent_change_the_category(browser, out):
     with reading(browser, out, "ct") as (page, case):
         before = result_of(out, case)
         line = before.vessels[0].centreline_px
-        with saving(page):
-            use(page, "s", line[-60], line[-30])
         page.keyboard.press("n")
         width_mm = drag_throat_to(page, before, 0.15)
+        page.keyboard.press("0")
+        with saving(page):
+            use(page, "s", line[-60], line[-30])
         reload_when_published(page)
         expect(page.locator("#statements")).to_contain_text("CAD-RADS 4")
     assert float(table(out, "lesions", case)[0]["minimal_diameter_mm"]) == pytest.approx(width_mm, abs=0.02)
@@ -204,7 +205,7 @@ def test_a_moved_source_gets_a_message_and_can_be_pointed_to(browser, analysed, 
     elsewhere = scans.rename(tmp_path / "elsewhere")
     try:
         with serving(out) as (address, _), tab(browser, f"{address}#{case.id}") as page:
-            for place, text in ((elsewhere / "oct.dcm.txt", "has moved"), (elsewhere, "is not there")):
+            for place, text in ((tmp_path / "nowhere", "has moved"), (elsewhere, "is not there")):
                 expect(page.locator("#trouble")).to_contain_text(text)
                 page.get_by_label("Where is it now?").fill(str(place))
                 page.keyboard.press("Enter")

@@ -54,7 +54,7 @@ def test_a_pullback_gives_only_the_frames_and_targets_that_were_confirmed(out, d
     act(desk_of(), case_of(out, "oct"), *edits, ConfirmPlaque((9,)), Accept((4, 5)))
     samples = {sample.frame: sample for sample in load_set(out, first_target="lumen").samples}
     assert {frame: len(sample.targets) for frame, sample in samples.items()} == {2: 1, 4: 1, 9: 3}
-    assert samples[2].read_labels()["lumen"].sum() == pytest.approx(1600, rel=0.06)
+    assert np.count_nonzero(samples[2].read_labels()["lumen"]) == pytest.approx(1600, rel=0.06)
 
 
 def test_ct_plaque_is_a_label_only_after_its_own_confirmation(out, desk_of):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
 from coronaria.arrays import Array, ByteArray
@@ -109,10 +108,9 @@ class _Source:
         return picture.max() - picture if self.marks.angio and self.marks.angio.inverted else picture
 
     def labels(
-        self, frame: int, paint: Callable[[tuple[int, int]], Mapping[str, ByteArray]]
+        self, frame: int, paint: Callable[[Array], Mapping[str, ByteArray]]
     ) -> Mapping[str, ByteArray]:
-        rows, columns = np.shape(self.picture(frame))[:2]
-        return paint((rows, columns))
+        return paint(self.picture(frame))
 
 
 @lru_cache(maxsize=2)

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from coronaria.arrays import BoolArray, ByteArray, FloatArray
+from coronaria.arrays import Array, BoolArray, ByteArray, FloatArray
 from coronaria.datasets.polygons import fill
 from coronaria.datasets.samples import UNKNOWN
+from coronaria.filters.steps import window
 from coronaria.lumen.path import normals, point_labels, runs
+from coronaria.lumen.points import measured_points
 from coronaria.oct.corrections import corrected_frames
 from coronaria.oct.masks import target_masks
-from coronaria.reports.vessels import measured_points
 from coronaria.reports.wording import SIGNIFICANT_PERCENT
 from coronaria.results.corrections import DrawOutline, SetLipidArc
 from coronaria.results.findings import Lesion, Vessel
@@ -23,7 +24,10 @@ from coronaria.results.segments import SEGMENTS_BY_NAME
 Shape = tuple[int, int]
 
 _RIM, _SURROUNDINGS = 0.4, 2.0
-"""In reference diameters beyond a confirmed edge: never lumen, and lumen only where the model saw some."""
+"""In reference diameters beyond a confirmed edge: never lumen, and lumen only where a branch may run."""
+
+_FAINTEST_BRANCH = 0.3
+"""As a share of the contrast of the confirmed vessels."""
 
 
 def section_targets(marks: Marks, result: Result) -> dict[int, frozenset[str]]:
@@ -44,8 +48,8 @@ def section_targets(marks: Marks, result: Result) -> dict[int, frozenset[str]]:
     return {frame: targets for frame, targets in usable.items() if targets}
 
 
-def section_labels(marks: Marks, result: Result, frame: int, shape: Shape) -> dict[str, ByteArray]:
-    masks = target_masks(corrected_frames(marks)[frame - 1], shape)
+def section_labels(marks: Marks, result: Result, frame: int, picture: Array) -> dict[str, ByteArray]:
+    masks = target_masks(corrected_frames(marks)[frame - 1], picture.shape[:2])
     return {target: masks[target] for target in section_targets(marks, result)[frame]}
 
 
@@ -62,8 +66,9 @@ def vessel_targets(result: Result) -> dict[int, frozenset[str]]:
     return {frame: frozenset(names) for frame, names in known.items()}
 
 
-def vessel_labels(marks: Marks, result: Result, frame: int, shape: Shape) -> dict[str, ByteArray]:
+def vessel_labels(marks: Marks, result: Result, frame: int, picture: Array) -> dict[str, ByteArray]:
     """A reader confirms edges, not that no vessel was missed, so only their surroundings are background."""
+    shape = picture.shape[:2]
     lumen, rim, around, doubtful = np.zeros((4, *shape), bool)
     names = np.full(shape, UNKNOWN, np.uint8)
     vessels = {index: vessel for index, vessel in enumerate(result.vessels) if vessel.frame == frame}
@@ -78,8 +83,9 @@ def vessel_labels(marks: Marks, result: Result, frame: int, shape: Shape) -> dic
         labels = point_labels(vessel.segments, len(points))
         for name in SEGMENTS_BY_NAME.keys() & set(labels):
             names[_body(vessel, runs(points & (labels == name)), shape)] = SEGMENTS_BY_NAME[name].id
-    others = marks.angio.masks["vessel"].array() > 0 if marks.angio else np.zeros(shape, bool)
-    background = (rim | around & ~others) & ~doubtful & ~lumen
+    if marks.angio:
+        around &= (marks.angio.masks["vessel"].array() == 0) & ~_dark_lines(picture, lumen)
+    background = (rim | around) & ~doubtful & ~lumen
     clear = np.where(lumen | background, 0, UNKNOWN).astype(np.uint8)
 
     stenosis, plaque = clear.copy(), clear.copy()
@@ -93,6 +99,14 @@ def vessel_labels(marks: Marks, result: Result, frame: int, shape: Shape) -> dic
     pictures = {"vessel": whole, "lumen": whole, "segments": np.where(lumen, names, clear)}
     pictures |= {"stenosis": stenosis, "plaque": plaque}
     return {name: pictures[name] for name in vessel_targets(result)[frame]}
+
+
+def _dark_lines(picture: Array, lumen: BoolArray) -> BoolArray:
+    """Return what may be a small branch that nobody outlined, lest the model be taught to miss it."""
+    side = max(picture.shape) // 24 | 1
+    grey = cv2.GaussianBlur(window.apply(picture), (0, 0), side / 14)
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
+    return np.asarray(depth > _FAINTEST_BRANCH * np.median(depth[lumen] if lumen.any() else depth))
 
 
 def _stenosis_label(lesion: Lesion) -> int:

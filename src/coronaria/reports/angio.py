@@ -21,7 +21,7 @@ def _sections(shown: Shown) -> list[Section]:
     result = shown.result
     if not result.angio or len(result.angio.filling) < 2:
         return []
-    curve = filling_curve(result, result.angio.filling, (760, 130))
+    curve = filling_curve(result, result.angio.filling, (980, 140))
     return [
         Section(f"Contrast filling: frame {result.frame} of {len(curve.x)} was measured", Markup(curve.svg))
     ]

@@ -33,7 +33,7 @@ class Band(NamedTuple):
     end: float
     label: str
     kind: str = "lesion"
-    """`lesion`, `unmeasured` or `marked`."""
+    """Its style classes: `unmeasured`, `marked`, or `lesion`, whose label stands above the plot."""
 
 
 def path_data(points: ArrayLike, *, closed: bool = False) -> str:
@@ -138,7 +138,8 @@ def _band(axes: Axes, band: Band) -> Markup:
     start, end = sorted(axes.x([band.start, band.end]).tolist())
     width, height = max(end - start, 2), axes.height - TOP - BOTTOM
     area = tag("rect", tag("title", band.label), x=f"{start:.1f}", y=TOP, width=f"{width:.1f}", height=height)
-    fits = band.kind == "lesion" or width > _LETTER_WIDTH * len(band.label)
-    y = TOP - 4 if band.kind == "lesion" else TOP + height - 5
+    is_above = band.kind.startswith("lesion")
+    fits = is_above or width > _LETTER_WIDTH * len(band.label)
+    y = TOP - 4 if is_above else TOP + height - 5
     name = tag("text", band.label, x=f"{start + width / 2:.1f}", y=y, text_anchor="middle")
     return tag("g", area, name if fits else None, class_=f"band {band.kind}")

@@ -6,11 +6,11 @@ import numpy as np
 
 from coronaria.arrays import FloatArray
 from coronaria.lumen.path import runs
+from coronaria.lumen.points import measured_points
 from coronaria.reports.blocks import number
 from coronaria.reports.charts import Band, Series, fit_axes, plot
 from coronaria.reports.details import labelled_lesions
-from coronaria.reports.vessels import measured_points, vessel_title
-from coronaria.reports.wording import percent
+from coronaria.reports.wording import severity, short_name, vessel_title
 from coronaria.results.base import Point, Record
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.oct import UNUSABLE, OctFrame
@@ -34,7 +34,7 @@ class Curve(Record, frozen=True, kw_only=True):
 
 
 def key_curves(result: Result, size: Size, most: int) -> list[Curve]:
-    """Return the curves that a report shows: those with findings, then the longest."""
+    """Return the pullback's curve, or those of the vessels with findings and then of the longest."""
     if result.frames:
         return [area_curve(result, size)]
     findings: tuple[Occlusion | Lesion, ...] = (*result.possible_occlusions, *result.targets, *result.lesions)
@@ -65,7 +65,7 @@ def diameter_curve(result: Result, index: int, size: Size) -> Curve:
         readouts[each.first : each.last + 1] = [f"not measured: {each.label}"] * (each.last + 1 - each.first)
     for label, lesion in labelled_lesions(result):
         if lesion.vessel == index:
-            bands.append(Band(distance[lesion.extent[0]], distance[lesion.extent[1]], _name(label, lesion)))
+            bands.append(_lesion_band(distance[lesion.extent[0]], distance[lesion.extent[1]], label, lesion))
     measured = np.where(measured_points(vessel), diameter, np.nan)
     series = [Series(distance, measured), Series(distance, reference, style="dashed")]
     svg, x = _draw(series, bands, f"proximal to distal, {unit}", f"diameter, {unit}", size)
@@ -90,7 +90,7 @@ def area_curve(result: Result, size: Size) -> Curve:
         for flag in (*sorted(UNUSABLE), "stented")
         for first, last in runs(np.array([flag in each.flags for each in frames]))
     ]
-    bands += [Band(*each.extent, _name(label, each)) for label, each in labelled_lesions(result)]
+    bands += [_lesion_band(*each.extent, label, each) for label, each in labelled_lesions(result)]
     areas[[not UNUSABLE.isdisjoint(each.flags) for each in frames]] = np.nan
     svg, x = _draw([_by_frame(areas)], bands, "frame, distal to proximal", f"lumen area, {unit}", size)
     return Curve(title="Lumen area", svg=svg, x=x, readouts=[_frame_readout(each) for each in frames])
@@ -98,13 +98,15 @@ def area_curve(result: Result, size: Size) -> Curve:
 
 def filling_curve(result: Result, filling: Sequence[float], size: Size) -> Curve:
     shares = 100 * np.array(filling, float)
-    bands = [Band(result.frame - 0.5, result.frame + 0.5, "measured")] if result.frame else []
+    bands = (
+        [Band(result.frame - 0.5, result.frame + 0.5, "measured", "lesion chosen")] if result.frame else []
+    )
     svg, x = _draw([_by_frame(shares)], bands, "frame", "filling, %", size)
     return Curve(title="Filling", svg=svg, x=x, readouts=[f"filling {share:.0f} %" for share in shares])
 
 
-def _name(label: str, lesion: Lesion) -> str:
-    return f"{label}: {percent(lesion.diameter_stenosis_percent)}"
+def _lesion_band(start: float, end: float, label: str, lesion: Lesion) -> Band:
+    return Band(start, end, short_name(label, lesion), f"lesion {severity(label, lesion)}")
 
 
 def _by_frame(values: FloatArray) -> Series:

@@ -1,30 +1,33 @@
 """What was measured on one frame, as SVG in the picture's own pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import dist
 
 import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from coronaria.lumen.path import normals, runs
+from coronaria.lumen.points import measured_points, narrowest_point
 from coronaria.reports.charts import path_data
 from coronaria.reports.details import labelled_lesions
 from coronaria.reports.markup import joined, tag
-from coronaria.reports.vessels import measured_points, narrowest_point
-from coronaria.reports.wording import SIGNIFICANT_PERCENT, percent
+from coronaria.reports.wording import severity, short_name
+from coronaria.results.base import Point
 from coronaria.results.ct import Plaque
 from coronaria.results.findings import Lesion, Occlusion, Vessel
 from coronaria.results.oct import OctFrame
 from coronaria.results.result import Result
 from coronaria.results.segments import UNNAMED
 
-_SHORTEST_NAMED_POINTS = 12
+_NAME_ROOM_PX = 30
 _ARC_OFFSET = 1.12
 """A lipid arc is drawn this far out, as a multiple of the lumen's largest radius."""
 
 
 def overlay(result: Result, frame: int) -> Markup:
-    shapes = [shape for vessel in result.vessels if vessel.frame == frame for shape in _vessel(vessel)]
+    vessels = [vessel for vessel in result.vessels if vessel.frame == frame]
+    shapes = [*(shape for vessel in vessels for shape in _vessel(vessel)), *_names(vessels)]
     for label, lesion in reversed(labelled_lesions(result)):
         if lesion.frame == frame and lesion.vessel is not None:
             shapes.append(_lesion(label, lesion, result.vessels[lesion.vessel]))
@@ -46,23 +49,33 @@ def _vessel(vessel: Vessel) -> Iterator[Markup]:
     for stretch in vessel.marked:
         yield _line(vessel.centreline_px[stretch.first : stretch.last + 1], "marked")
         yield _beside(vessel, stretch.first, stretch.label, "marked", side=-1)
-    for stretch in vessel.segments:
-        if stretch.label != UNNAMED and stretch.last - stretch.first >= _SHORTEST_NAMED_POINTS:
-            yield _beside(vessel, (stretch.first + stretch.last) // 2, stretch.label, "name", side=-1)
+
+
+def _names(vessels: Sequence[Vessel]) -> Iterator[Markup]:
+    """Accepting confirms the names, so every named stretch that has room for one shows it."""
+    placed: list[tuple[str, Point]] = []
+    for vessel in vessels:
+        for stretch in vessel.segments:
+            index = (stretch.first + stretch.last) // 2
+            point = vessel.centreline_px[index]
+            is_repeated = any(
+                name == stretch.label and dist(at, point) < _NAME_ROOM_PX for name, at in placed
+            )
+            if stretch.label != UNNAMED and not is_repeated:
+                placed.append((stretch.label, point))
+                yield _beside(vessel, index, stretch.label, "name", side=-1)
 
 
 def _lesion(label: str, lesion: Lesion, vessel: Vessel) -> Markup:
     narrowest = narrowest_point(lesion, vessel)
-    is_mild = lesion.diameter_stenosis_percent < SIGNIFICANT_PERCENT
-    kind = "target" if label.startswith("T") else "mild" if is_mild else "significant"
     references = (_across(vessel, index, "reference") for index in lesion.references if index is not None)
     return tag(
         "g",
         _edges(vessel, *lesion.extent, "extent"),
         joined(references),
         _across(vessel, narrowest, "minimum"),
-        _beside(vessel, narrowest, f"{label}: {percent(lesion.diameter_stenosis_percent)}", "figure", side=1),
-        class_=f"lesion {kind}",
+        _beside(vessel, narrowest, short_name(label, lesion), "figure", side=1),
+        class_=f"lesion {severity(label, lesion)}",
     )
 
 

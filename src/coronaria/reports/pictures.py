@@ -9,12 +9,11 @@ from coronaria.arrays import Array, BoolArray, ByteArray
 from coronaria.results.findings import Vessel
 
 MARGIN = 0.11
-"""The share of the width and of the height, on each side, that may hold text."""
+"""The share of the width and of the height, on each side, that may hold text. Corners hold more."""
 
-CORNER = 0.36
-"""Text reaches further in at the corners, which are cut off this far along each side."""
+_FADE_PX = 5
 
-_SURROUNDINGS = 0.12
+_SURROUNDINGS = 0.14
 """How far around the measured tree a report shows, as a share of the picture's longer side."""
 
 _WINDOW_PERCENTILES = (0.1, 99.9)
@@ -40,10 +39,9 @@ def to_bytes(picture: Array, window: tuple[float, float]) -> ByteArray:
 
 
 def inside_margins(shape: Sequence[int]) -> BoolArray:
-    """Return the octagon that is left when the margins and corners are cut away."""
-    rows, columns = (0.5 - np.abs((np.arange(side) + 0.5) / side - 0.5) for side in shape[:2])
-    rows = rows[:, None]
-    return np.asarray((rows >= MARGIN) & (columns >= MARGIN) & (rows + columns >= MARGIN + CORNER))
+    """Return the ellipse that is left when the margins and the corners are cut away."""
+    rows, columns = (((np.arange(side, dtype=np.float32) + 0.5) / side - 0.5) ** 2 for side in shape[:2])
+    return np.asarray(rows[:, None] + columns <= (0.5 - MARGIN) ** 2)
 
 
 def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray:
@@ -58,14 +56,16 @@ def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray
     near &= inside_margins(shape)
     for vessel, line in zip(vessels, lines, strict=True):
         width = np.nan_to_num(np.median(vessel.reference_px))
-        cv2.polylines(near, [line[::3].copy()], False, 1, max(9, round(2.5 * width)))
+        cv2.polylines(near, [line[::3].copy()], False, 1, round(2 * width) + 2 * _FADE_PX)
     return near.astype(bool)
 
 
 def without_margins(picture: ByteArray, visible: BoolArray | None = None) -> ByteArray:
     """Black out all but the `visible` pixels, by default all but `inside_margins`."""
     visible = inside_margins(picture.shape) if visible is None else visible
-    return np.asarray(picture * (visible[..., None] if picture.ndim == 3 else visible))
+    depth = cv2.distanceTransform(visible.astype(np.uint8), cv2.DIST_L2, 3)
+    fade = np.minimum(depth / _FADE_PX, 1)
+    return np.asarray(picture * (fade[..., None] if picture.ndim == 3 else fade), np.uint8)
 
 
 def shrunk(picture: ByteArray, longest_side: int) -> ByteArray:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from coronaria.errors import InputError
 from coronaria.files import write_whole
+from coronaria.lumen.points import measured_points
 from coronaria.reports import viewer
 from coronaria.reports.blocks import table
 from coronaria.reports.conclusion import conclusions
@@ -21,9 +22,8 @@ from coronaria.reports.page import ASSETS, Section, page
 from coronaria.reports.parts import MODALITY_NAMES
 from coronaria.reports.pictures import shrunk
 from coronaria.reports.shown import Shown
-from coronaria.reports.vessels import measured_points, vessel_title
 from coronaria.reports.viewer.scene import Layer, scene_of
-from coronaria.reports.wording import size
+from coronaria.reports.wording import size, vessel_title
 from coronaria.results.case import Case
 from coronaria.results.marks import Marks
 from coronaria.results.result import Result
@@ -34,8 +34,8 @@ REPORT = "report.html"
 THUMBNAIL = "thumbnail.jpg"
 
 _THUMBNAIL_SIDE = 128
-_MOST_CURVES = 3
-_CURVE_SIZE = (440, 150)
+_CURVE_WIDTH, _CURVE_HEIGHTS = 440, (380, 225, 142)
+"""For one, two and three curves beside the picture."""
 _PULLBACK_SAMPLES = 10
 
 
@@ -68,7 +68,7 @@ def report_page(shown: Shown, result: Result, *, subtitle: str = "") -> str:
     return page(title, [*sections, closing], subtitle=subtitle, assets=assets)
 
 
-def still_curves(curves: list[Curve]) -> Markup:
+def _still_curves(curves: list[Curve]) -> Markup:
     return joined(tag("div", tag("h3", each.title), Markup(each.svg), class_="curve") for each in curves)
 
 
@@ -82,11 +82,10 @@ def _viewer(shown: Shown) -> Markup:
         with suppress(InputError):
             markup, box = shown.layer(frame)
             layers[frame] = Layer("" if frame == start else str(markup), box)
-    curves = key_curves(shown.result, _CURVE_SIZE, _MOST_CURVES)
-    if len(curves) == 1:
-        curves = key_curves(shown.result, (_CURVE_SIZE[0], 380), 1)
+    count = min(max(len(shown.result.vessels), 1), len(_CURVE_HEIGHTS))
+    curves = key_curves(shown.result, (_CURVE_WIDTH, _CURVE_HEIGHTS[count - 1]), count)
     data = {"scene": scene_of(shown, list(layers), curves), "layers": layers, "start": start}
-    return viewer.viewer_markup(shown.stage(start), still_curves(curves)) + json_script("scene", data)
+    return viewer.viewer_markup(shown.stage(start), _still_curves(curves)) + json_script("scene", data)
 
 
 def _legend(result: Result) -> Markup:
@@ -108,5 +107,5 @@ def _stretches(result: Result) -> Markup:
         lengths = (float(steps[measured_points(vessel)].sum()), float(steps.sum()))
         measured, traced = (size(result.calibration.to_mm(each), each, 0) for each in lengths)
         reasons = "; ".join(dict.fromkeys(each.label for each in vessel.unmeasured))
-        rows.append((vessel_title(vessel, index), f"{measured} of {traced}", reasons))
-    return table(("Vessel and segments", "Measured", "Left out"), rows)
+        rows.append((index + 1, vessel_title(vessel, index), f"{measured} of {traced}", reasons))
+    return table(("Vessel", "Segments", "Measured", "Left out"), rows)

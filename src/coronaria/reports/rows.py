@@ -7,10 +7,10 @@ import numpy as np
 from msgspec.structs import asdict
 
 from coronaria.lumen.path import point_labels
+from coronaria.lumen.points import measured_points
 from coronaria.reports.parts import parts_of
 from coronaria.reports.tables import Row, cell
 from coronaria.reports.triage import worst_lesion
-from coronaria.reports.vessels import measured_points
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion, Occlusion, Stretch
 from coronaria.results.result import Result
@@ -90,15 +90,10 @@ def case_row(case: Case, result: Result | None) -> Row:
 
 
 def carried_cells(columns: Mapping[str, str], own: Collection[str]) -> Row:
-    """Return the manifest's further cells, renamed where a table has a column of that name.
-
-    A manifest that was edited from `cases.csv` holds old results, which are dropped.
-    """
-    was_ours = {"folder", "calibration_source"} <= columns.keys()
+    """Return the manifest's further cells, renamed where a table has a column of that name."""
     return {
         f"manifest_{name}" if name in own or name in LESION_COLUMNS else name: value
         for name, value in columns.items()
-        if not (was_ours and (name in own or name in CASE_COLUMNS))
     }
 
 

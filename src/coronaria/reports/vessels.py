@@ -25,5 +25,7 @@ def vessel_title(vessel: Vessel, index: int) -> str:
     """Such as `LAD 6, 7, 8`."""
     names = list(dict.fromkeys(each.label for each in vessel.segments if each.label != UNNAMED))
     arteries = [SEGMENTS_BY_NAME[name].artery for name in names if name in SEGMENTS_BY_NAME]
-    artery = vessel.artery or (arteries[-1] if arteries else f"Vessel {index + 1}")
+    artery = vessel.artery or (arteries[-1] if arteries else "")
+    if not names and (vessel.parent is not None or not artery):
+        return f"{artery} branch" if artery else f"Vessel {index + 1}"
     return f"{artery} {', '.join(name for name in names if name != artery)}".strip()

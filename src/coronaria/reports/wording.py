@@ -2,7 +2,7 @@
 
 from coronaria.lumen.lesions import grade
 from coronaria.reports.blocks import number
-from coronaria.results.findings import Lesion, Occlusion
+from coronaria.results.findings import Lesion, Occlusion, Vessel
 from coronaria.results.segments import SEGMENTS_BY_NAME, UNNAMED
 
 SIGNIFICANT_PERCENT = 50
@@ -37,7 +37,18 @@ def percent(value: float) -> str:
 
 def size(millimetres: float | None, pixels: float | None, digits: int = 2) -> str:
     """Without a scale there are pixels, and no millimetres."""
-    return number(pixels, 1, "px") if millimetres is None else number(millimetres, digits, "mm")
+    return number(pixels, min(digits, 1), "px") if millimetres is None else number(millimetres, digits, "mm")
+
+
+def severity(label: str, lesion: Lesion) -> str:
+    """The class that gives a lesion its colour in pictures and curves."""
+    if label.startswith("T"):
+        return "target"
+    return "mild" if lesion.diameter_stenosis_percent < SIGNIFICANT_PERCENT else "significant"
+
+
+def short_name(label: str, lesion: Lesion) -> str:
+    return f"{label}: {percent(lesion.diameter_stenosis_percent)}"
 
 
 def dimensions(lesion: Lesion) -> str:
@@ -45,3 +56,13 @@ def dimensions(lesion: Lesion) -> str:
     reference = size(lesion.reference_diameter_mm, lesion.reference_diameter_px)
     length = "" if lesion.length_px is None else f", length {size(lesion.length_mm, lesion.length_px, 1)}"
     return f"minimal diameter {minimal}, reference {reference}{length}"
+
+
+def vessel_title(vessel: Vessel, index: int) -> str:
+    """Such as `LAD 6, 7, 8`."""
+    names = list(dict.fromkeys(each.label for each in vessel.segments if each.label != UNNAMED))
+    arteries = [SEGMENTS_BY_NAME[name].artery for name in names if name in SEGMENTS_BY_NAME]
+    artery = vessel.artery or (arteries[-1] if arteries else "")
+    if not names and (vessel.parent is not None or not artery):
+        return f"{artery} branch" if artery else f"Vessel {index + 1}"
+    return f"{artery} {', '.join(name for name in names if name != artery)}".strip()

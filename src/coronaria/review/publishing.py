@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock
+
 from coronaria.cohort.publish import publish
 from coronaria.errors import CoronariaError
 from coronaria.pipeline.case import open_scan, refresh_views
@@ -71,6 +73,7 @@ class Publisher:
                 input=os.fsencode(names),
                 capture_output=True,
                 check=False,
+                start_new_session=True,  # Ctrl+C in the terminal must not cut it short.
             )
             with self._changed:
                 if child.returncode:
@@ -105,6 +108,8 @@ def publish_edits(out: Path, names: list[str]) -> None:
 
 if __name__ == "__main__":
     try:
-        publish_edits(Path(sys.argv[1]), os.fsdecode(sys.stdin.buffer.read()).split("\0"))
+        # Without turns, a second reader's slower rewriting could replace newer tables with older ones.
+        with FileLock(Path(sys.argv[1], ".publishing.lock")):
+            publish_edits(Path(sys.argv[1]), os.fsdecode(sys.stdin.buffer.read()).split("\0"))
     except (CoronariaError, OSError) as error:
         sys.exit(str(error))

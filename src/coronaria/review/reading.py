@@ -4,6 +4,7 @@ import hashlib
 from datetime import UTC, datetime
 from pathlib import Path
 
+from filelock import FileLock
 from msgspec.structs import replace
 
 from coronaria.errors import CoronariaError, InputError
@@ -68,9 +69,10 @@ class Reading:
             marks = replace(review.marks, options=replace(self.case.options, frame=base.marks.options.frame))
             result = confirmed(remeasure(self.scan, marks, base.origin), review.actions)
         review = replace(review, result=replace(result, source=self.case.source))
-        self._require(revision)
-        write_record(self._path, review)
-        self.revision = self._revision_on_disk()
+        with FileLock(self._path.with_name(".lock")):
+            self._require(revision)
+            write_record(self._path, review)
+            self.revision = self._revision_on_disk()
         self._show(review)
 
     def _show(self, review: Review) -> None:

@@ -145,7 +145,8 @@ class Editor {
       this.stage.handles.append(svgElement("path", { class: "pick", d: `M${point}h0.01` }));
     }
     const curve = finding?.extent && this.viewer.curves.find((each) => !each.isByFrame && each.data.vessel === finding.vessel);
-    if (curve && finding.frame === this.viewer.frame) {
+    // At first sight the picture is left clear of handles.
+    if (curve && finding.frame === this.viewer.frame && (this.session.hasPicked || this.stage.zoom > 1)) {
       drawHandles(this.stage, curve, finding, (correction) => this.session.act({ frame: finding.frame, ...correction }));
     }
   }

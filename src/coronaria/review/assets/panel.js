@@ -25,7 +25,7 @@ function saySaved() {
   const look = async () => {
     const tables = await api("tables").catch(() => null);
     if (!tables || turn !== saying.turn) return;
-    if (tables.fault) saying(`Saved, but not yet in the tables: ${tables.fault}`, true);
+    if (tables.fault) saying(`Saved, but not yet in every report and table: ${tables.fault}`, true);
     else if (tables.is_behind) saying.timer = setTimeout(look, TABLES_POLL_MS);
     else saying("Saved · tables up to date");
   };

@@ -9,6 +9,7 @@ class Session {
   /** Frames that were on screen with their outlines. Accepting confirms these and no others. */
   seen = new Set();
   isBusy = false;
+  hasPicked = false;
 
   constructor({ items, segments }) {
     this.segments = segments;
@@ -33,7 +34,7 @@ class Session {
     this.busy(true);
     const answer = await request().catch((error) => ({ error }));
     if (turn !== this.turn) return;
-    Object.assign(this, { seen: new Set(), finding: null, screen: null, section: null, curve: null });
+    Object.assign(this, { seen: new Set(), finding: null, screen: null, section: null, curve: null, hasPicked: false });
     this.showTrouble(answer.error);
     if (answer.screen) {
       this.viewer.clear();
@@ -130,6 +131,7 @@ class Session {
       this.seen = new Set();
       this.viewer.stage.fit();
     }
+    this.hasPicked ||= action.kind === "AddLesion";
     const middle = action.start_px && action.start_px.map((value, axis) => (value + action.end_px[axis]) / 2);
     const near = isAfresh ? null : (action.position_px ?? middle ?? this.finding?.position_px);
     await this.show(answer, isAfresh ? screen.start : this.viewer.wanted, near);
@@ -162,6 +164,7 @@ class Session {
   pick({ curve, index }) {
     const covers = ({ vessel, extent }) => vessel === curve.data.vessel && extent?.[0] <= index && index <= extent[1];
     this.finding = this.screen.findings.find(covers) ?? this.finding;
+    this.hasPicked = Boolean(this.finding && covers(this.finding));
     this.showCurve(curve);
     this.drawFindings();
     this.editor.redraw();
