@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from pycocotools import mask as coco_mask
 
-from coronaria.datasets.polygons import fill, outline, rectangle
+from coronaria.datasets.polygons import outline, rectangle
+from coronaria.filters.polygons import fill
 
 
 def coco_fill(polygons, shape):

@@ -5,10 +5,11 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from coronaria.datasets.coco_writing import CocoFile
-from coronaria.datasets.polygons import annotate, fill, paint, rectangle
+from coronaria.datasets.polygons import annotate, paint, rectangle
 from coronaria.datasets.samples import UNKNOWN, Annotation, Sample
 from coronaria.evaluation.scoring import compare
 from coronaria.evaluation.summary import summarise
+from coronaria.filters.polygons import fill
 from coronaria.models.card import Category, Target
 from coronaria.models.regions import Region
 

@@ -8,6 +8,7 @@ from coronaria.datasets import ct, oct
 from coronaria.datasets.cadica import read_cadica
 from coronaria.datasets.classes import Vocabulary
 from coronaria.datasets.coco import read_coco
+from coronaria.datasets.ct_years import split_by_year
 from coronaria.datasets.dicom_seg import read_dicom_seg
 from coronaria.datasets.folder import Folder
 from coronaria.datasets.masks import read_masks
@@ -41,7 +42,9 @@ def load_set(
         if (found := read(folder, vocabulary)) and found.samples:
             if not found.targets and not found.samples[0].picture_labels:
                 raise InputError(f"{path}: its label files hold no label; check the export and --classes")
-            samples = name_patients(listed_patients(path / "patients.csv", found.samples))
+            table = path / "patients.csv"
+            samples = name_patients(listed_patients(table, found.samples))
+            samples = tuple(split_by_year(table, samples)) if is_wall else samples
             return as_published(replace(found, samples=samples))
     raise InputError(
         f"{path}: no labelled images found; give images/ beside masks/, labels/ (YOLO) or a COCO file"

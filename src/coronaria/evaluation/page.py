@@ -7,11 +7,11 @@ import numpy as np
 from markupsafe import Markup
 
 from coronaria.arrays import ByteArray
-from coronaria.datasets.polygons import fill
 from coronaria.datasets.samples import Sample
 from coronaria.evaluation.scoring import Compared
 from coronaria.evaluation.statistics import Estimate
 from coronaria.evaluation.summary import SCORE_NAMES, Evaluation, TargetScores
+from coronaria.filters.polygons import fill
 from coronaria.reports import blocks
 from coronaria.reports.page import Section, page
 from coronaria.reports.pictures import grey_window, shrunk, to_bytes, without_margins

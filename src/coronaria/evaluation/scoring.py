@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coronaria.arrays import BoolArray, ByteArray
-from coronaria.datasets.polygons import annotate, bounds, fill, outline, rectangle
+from coronaria.datasets.polygons import annotate, bounds, outline, rectangle
 from coronaria.datasets.samples import UNKNOWN, Annotation
 from coronaria.evaluation.arcade import plain_dice, segments_f1, stenosis_f1
 from coronaria.evaluation.overlap import centreline_dice, dice
 from coronaria.evaluation.precision import Matches, match
+from coronaria.filters.polygons import fill
 from coronaria.models.card import Target
 from coronaria.models.regions import Region
 
