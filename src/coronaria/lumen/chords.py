@@ -29,7 +29,9 @@ CORRELATION = 2.0
 """How many neighbouring samples share their noise."""
 DETAIL_SCALES_PX = (1.0, 2.0, 4.0)
 
-NOISE_MARGIN = 6
+AREA_OFFSET = 1.0
+"""Added under the square root, so that noise about a closed lumen is not magnified."""
+NOISE_MARGIN = 16
 """Detail is halved where its power is this many times the squared median of the vessel's."""
 UNCLEAR_NOISE, UNCLEAR_DEPTH = 2.5, 0.1
 """A fit has failed when it leaves this many times the vessel's usual noise, and this share of its depth."""
@@ -117,15 +119,16 @@ def _restore(area: Array, misfit: FloatArray, blur_px: float) -> FloatArray:
     Detail at each scale is kept as far as it stands out from the rest of the vessel's, so a long lesion
     is averaged and a short one keeps its depth.
     """
-    finer, restored = area.astype(float), np.zeros(len(area))
+    radius = np.sqrt(area.astype(float) + AREA_OFFSET)
+    finer, restored = radius, np.zeros(len(area))
     doubt = np.maximum(smooth(misfit, 2.0) / (np.median(misfit) + 1e-9), 1) ** 4
     for scale in DETAIL_SCALES_PX:
-        coarser = smooth(area, scale)
+        coarser = smooth(radius, scale)
         detail, finer = finer - coarser, coarser
         power = smooth(detail * detail, scale)
         noise = doubt * NOISE_MARGIN * np.median(np.abs(detail)) ** 2 + 1e-12
         restored += detail * power / (power + noise)
-    restored = np.maximum(restored + finer, 0)
+    restored = np.maximum((restored + finer) ** 2 - AREA_OFFSET, 0)
     # Sharpened by a ratio, which unlike a difference cannot close a lumen that is open.
     blurred = smooth(restored, float(np.hypot(blur_px, ROW_BLUR_PX)))
     return np.asarray(restored * np.minimum(restored / (blurred + 1e-6), 2))
