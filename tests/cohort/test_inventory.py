@@ -10,6 +10,7 @@ from pydicom.fileset import FileSet
 
 from coronaria.cohort.inventory import take_inventory
 from coronaria.cohort.manifest import Entry, Manifest, read_manifest
+from coronaria.cohort.ownership import claim
 from coronaria.results.options import Options
 from coronaria.scans.write import write_picture
 
@@ -90,6 +91,20 @@ def test_an_instance_found_twice_counts_once_but_a_shared_uid_loses_no_image(tmp
     assert skipped == dict.fromkeys(["copy", "recoded"], f"the same image as {tmp_path / 'a'}")
 
 
+def test_a_copy_that_the_manifest_files_under_another_visit_is_kept(tmp_path):
+    whole = content(dataset())
+    for name in "abc":
+        save(tmp_path / "in" / name, whole)
+    (tmp_path / "m.csv").write_text("file,visit\nb,1\nc,2")
+    assert survey(tmp_path / "in", manifest=tmp_path / "m.csv")[0].keys() == {"a", "c"}
+
+
+def test_an_earlier_runs_masks_are_no_scans(tmp_path):
+    claim(tmp_path / "old")
+    write_picture(tmp_path / "old/a/masks/vessel.png", np.zeros((128, 128), np.uint8))
+    assert survey(tmp_path) == ({}, {"old": "an earlier run's results"})
+
+
 def test_a_cut_copy_does_not_hide_the_whole_one(tmp_path):
     whole = content(dataset())
     save(tmp_path / "a", whole[:-50])
@@ -110,6 +125,7 @@ def test_pictures_are_joined_only_by_stack_or_a_manifest(tmp_path):
     (tmp_path / "m.csv").write_text("folder,subject\nin/a,1\ngone,2")
     assert len(survey(tmp_path / "in")[0]) == 4
     assert survey(tmp_path / "in", stack=True)[0] == {"a": 2, "b": 2}
+    assert survey(*sorted(tmp_path.glob("in/a/*"), reverse=True), stack=True)[0] == {"1.png": 2}
     missing = "gone: no such file or folder; correct line 3 of the manifest"
     assert survey(manifest=tmp_path / "m.csv")[0] == {"a": 2, "gone": missing}
     assert survey(tmp_path / "in", manifest=tmp_path / "m.csv")[0].keys() == {"a", "3.png", "4.png", "gone"}

@@ -62,6 +62,17 @@ def test_a_finding_that_the_other_views_contradict_is_given_but_not_corroborated
     assert (summary.highest_percent, summary.lowest_percent, summary.corroborated) == (60, None, False)
 
 
+@pytest.mark.parametrize(("views", "stands"), [(1, True), (4, True), (8, False)])
+def test_a_lone_finding_needs_a_higher_score_among_more_views(views, stands):
+    others = [view(shows=()) for _ in range(views - 1)]
+    assert join_views([view(lesion(60, score=0.8)), *others]).segments[0].corroborated == stands
+
+
+def test_two_unnamed_arteries_do_not_bear_each_other_out():
+    views = [view(lesion(60, "unnamed", score=0.2)) for _ in range(2)]
+    assert not join_views(views).segments[0].corroborated
+
+
 def test_subjects_visits_and_phases_are_never_merged():
     keys = [{}, {"subject": "t"}, {"visit": "2"}, {"phase": "pre"}, {"phase": "post"}, {"phase": "wire"}]
     assert len({patient_id(view(**each)[0]) for each in keys}) == len(keys)

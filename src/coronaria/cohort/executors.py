@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 
 from coronaria.cohort.worker import Reply, Task, end_idle_processes, failure, run_apart
@@ -64,4 +64,5 @@ def _cluster(address: str) -> Iterator[Executor]:
         raise CoronariaError(f"{address}: no Dask scheduler answers; check the address") from None
     with client:
         yield client.get_executor(pure=False)
-        client.run(end_idle_processes, on_error="ignore")
+        with suppress(OSError):
+            client.run(end_idle_processes, on_error="ignore")

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coronaria.cohort.manifest import Entry, Manifest
+from coronaria.cohort.ownership import is_results_folder
 from coronaria.errors import InputError
 from coronaria.results.case import Skipped
 from coronaria.scans.kinds import Kind, kind_of
 from coronaria.scans.opening import absolute, exists
 from coronaria.scans.read import image_kind
-from coronaria.scans.walk import walk
+from coronaria.scans.walk import natural_key, walk
 
 if TYPE_CHECKING:
     from coronaria.scans.survey import Survey
@@ -54,7 +55,15 @@ def take_inventory(
     rows = list(manifest.entries)
     # A row's file may be one slice of a series, so its neighbours are looked at too.
     roots = inputs or list(dict.fromkeys(_folder_of(path) for path in rows if exists(path)))
-    for path in walk(roots, leave_out=out):
+
+    def may_enter(folder: Path) -> bool:
+        if folder == out.resolve():
+            return False
+        if is_results := is_results_folder(folder):
+            sorter.skipped.append(Skipped(str(folder), "an earlier run's results"))
+        return not is_results
+
+    for path in walk(roots, may_enter):
         sorter.add(path)
         on_file()
     inventory = Inventory(list(sorter.scans()), sorter.skipped)
@@ -94,7 +103,7 @@ class _Sorter:
             return
         self._seen.add(place)
         found = Found(source=path, files=[path], entry=self.manifest.entry_for(place))
-        is_named = place in self.given or found.entry.path == place
+        is_named = self._is_named(place, found.entry)
         try:
             if place in self._masks and not is_named:
                 reason: str | None = "a mask"
@@ -114,8 +123,10 @@ class _Sorter:
         shares = Counter(folder for found in groups for folder in {path.parent for path in found.files})
         for found in groups:
             folder = found.source.parent
-            if len(found.files) > 1 and shares[folder] == 1 and found.entry.path != absolute(found.source):
-                found.source = folder
+            if len(found.files) > 1:
+                found.files.sort(key=natural_key)
+                is_whole = shares[folder] == 1 and not self._is_named(absolute(found.source), found.entry)
+                found.source = folder if is_whole else found.files[0]
             yield found
         # Discs are mounted with their names in either case.
         present = {str(path).casefold() for path in self._seen} if self._listed else set()
@@ -123,6 +134,9 @@ class _Sorter:
             if str(absolute(path)).casefold() not in present:
                 fault = f"{path}: the DICOMDIR lists it, but it is not there; copy the disc again"
                 yield Found(source=path, files=[path], entry=self.manifest.entry_for(path), error=fault)
+
+    def _is_named(self, place: Path, entry: Entry) -> bool:
+        return place in self.given or entry.path == place
 
     def _add_image(self, found: Found, kind: Kind, is_named: bool) -> str | None:
         """Put a file with its scan, or return why it is skipped."""
@@ -137,11 +151,8 @@ class _Sorter:
                 self._listed += listed_files(path)
             elif facts.no_image and is_named:
                 raise InputError(f"{path}: {facts.no_image}, not a scan; give an image")
-            if (
-                reason := facts.no_image
-                or (facts.unwanted if is_free else None)
-                or self._copy_of(found, facts)
-            ):
+            reason = facts.no_image or (facts.unwanted if is_free else None) or self._copy_of(found, facts)
+            if reason:
                 return reason
             found.may_skip = is_free and (facts.is_capture or facts.modality is None)
             key = self._series_key(found, facts) or path
@@ -150,7 +161,7 @@ class _Sorter:
 
             is_folder_row = entry.path not in (None, absolute(path))
             if entry.stack or (entry.stack is None and (self.stack or is_folder_row)):
-                key = ("stack", path.parent, entry.subject, entry.visit, entry.phase, entry.options.artery)
+                key = ("stack", path.parent)
             elif is_free and max(picture_size(path)) < SMALLEST_PICTURE_PX:
                 return "an icon or a thumbnail"
             else:
@@ -174,18 +185,21 @@ class _Sorter:
 
         copies = self._instances.setdefault(facts.instance, []) if facts.instance else []
         for other in copies[-COPIES_COMPARED:]:
-            if same_pixels(other, found.source):
-                self._hand_over(other, found.entry)
+            first = self.manifest.entry_for(other)
+            # Copies that the manifest files apart are both wanted: dropping one would empty a visit.
+            is_apart = first.path and found.entry.path and _keys(first) != _keys(found.entry)
+            if not is_apart and same_pixels(other, found.source):
+                if found.entry.path and not first.path:
+                    self._hand_over(other, found.entry)
                 return f"the same image as {other}"
         copies.append(found.source)
         return None
 
     def _hand_over(self, kept: Path, entry: Entry) -> None:
         """The manifest may name only the copy that is skipped."""
-        if entry.path and not self.manifest.entry_for(kept).path:
-            self.manifest.entries[absolute(kept)] = entry
-            if kept in self._groups:
-                self._groups[kept].entry = entry
+        self.manifest.entries[absolute(kept)] = entry
+        if kept in self._groups:
+            self._groups[kept].entry = entry
 
     def _split(self, found: Found) -> list[Found]:
         """The manifest parts a series by its keys; a lone row for the first file speaks for the whole."""
@@ -200,10 +214,13 @@ class _Sorter:
             return [found]
         parts: dict[Hashable, Found] = {}
         for path, entry in zip(found.files, entries, strict=True):
-            key = (entry.subject, entry.visit, entry.phase, entry.options.artery)
             empty = Found(source=path, files=[], entry=entry, survey=found.survey, may_skip=found.may_skip)
-            parts.setdefault(key, empty).files.append(path)
+            parts.setdefault(_keys(entry), empty).files.append(path)
         return list(parts.values())
+
+
+def _keys(entry: Entry) -> Hashable:
+    return entry.subject, entry.visit, entry.phase, entry.options.artery, entry.options.target_segment
 
 
 def _holds_image(path: Path) -> bool:

@@ -7,25 +7,30 @@ from pathlib import Path
 
 from coronaria.cohort.store import ROSTER_NAME
 from coronaria.errors import UsageError
+from coronaria.files import write_whole
 from coronaria.results.base import Record
 from coronaria.results.stored import read_record, write_record
 
-LEDGER_NAME = ".written.json"
+LEDGER_NAME = "coronaria-files.json"
 TABLES = ("cases", "lesions", "profiles", "frames", "features", "patients", "segments", "targets", "skipped")
 _SHARED = ("index.html", *(f"{name}.csv" for name in TABLES))
 _PATIENT_PAGES = f"patients/{'[0-9a-f]' * 10}.html"
 
 
 class _Ledger(Record, frozen=True):
-    digests: dict[str, str] | None
-    """Of the files as they were written; None while they are being written."""
+    digests: dict[str, str]
+    """Of the files as they were last written."""
+
+
+def is_results_folder(folder: Path) -> bool:
+    return (folder / LEDGER_NAME).is_file()
 
 
 def claim(out: Path) -> None:
     """Make `out` a results folder, unless that would cost somebody a file."""
     if any(path.exists() and not path.is_dir() for path in (out, *out.parents)):
         raise UsageError(f"{out}: this is a file; give --out a folder")
-    if not (out / LEDGER_NAME).is_file():
+    if not is_results_folder(out):
         for path in (out / name for name in (*_SHARED, ROSTER_NAME)):
             if path.exists():
                 raise UsageError(
@@ -38,16 +43,26 @@ def claim(out: Path) -> None:
 
 @contextmanager
 def rewriting(out: Path) -> Iterator[list[Path]]:
-    """Set aside each file that somebody has edited or put there, and give their new paths."""
-    written = read_record(out / LEDGER_NAME, _Ledger).digests if (out / LEDGER_NAME).is_file() else {}
-    kept = []
-    for name, digest in _digests(out).items() if written is not None else ():
+    """Copy each file that is not as it was last written, and afterwards list the copies.
+
+    What a killed run wrote looks edited too, so a copy that equals the new file is dropped.
+    """
+    written = read_record(out / LEDGER_NAME, _Ledger).digests if is_results_folder(out) else {}
+    copies = []
+    for name, digest in _digests(out).items():
         if written.get(name) != digest:
-            path = out / name
-            kept.append(path.replace(path.with_stem(f"{path.stem}.edited-{digest[:8]}")))
-    write_record(out / LEDGER_NAME, _Ledger(None))
-    yield kept
-    write_record(out / LEDGER_NAME, _Ledger(_digests(out)))
+            copies.append(_copy_of(out / name, digest))
+            write_whole(copies[-1], (out / name).read_bytes())
+    yield copies
+    digests = _digests(out)
+    for name, digest in digests.items():
+        _copy_of(out / name, digest).unlink(missing_ok=True)
+    copies[:] = filter(Path.exists, copies)
+    write_record(out / LEDGER_NAME, _Ledger(digests))
+
+
+def _copy_of(path: Path, digest: str) -> Path:
+    return path.with_stem(f"{path.stem}.edited-{digest[:8]}")
 
 
 def patient_pages(out: Path) -> list[Path]:

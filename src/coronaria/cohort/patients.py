@@ -15,6 +15,8 @@ from coronaria.results.segments import UNNAMED
 Place = tuple[Modality, str | None, str]
 """A modality, the artery where the segment's name does not imply one, and a segment."""
 
+SECOND_VIEW_SHARE = 0.6
+"""Of the worst reading. A second view that reads this much bears it out, as eccentric lesions vary."""
 MIXED_RUNS = (
     "No manifest gives the phase, so this summary may mix runs from before and after an intervention."
 )
@@ -40,7 +42,10 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
                     readings[place].pop(
                         scan, None
                     )  # the view says neither that it is narrow nor that it is not
-    segments = [_summary(place, views) for place, views in readings.items() if any(views.values())]
+    angiograms = sum(result.modality == "angio" for result in measured.values())
+    segments = [
+        _summary(place, views, angiograms) for place, views in readings.items() if any(views.values())
+    ]
     ct_results = [result for _, result in entries if result and result.modality == "ct"]
     cad_rads = None
     if ct_results:
@@ -99,7 +104,7 @@ def _measured_places(result: Result) -> set[Place]:
     return places
 
 
-def _summary(place: Place, views: dict[str, Lesion | None]) -> SegmentSummary:
+def _summary(place: Place, views: dict[str, Lesion | None], angiograms: int) -> SegmentSummary:
     modality, _, segment = place
     found = {scan: lesion for scan, lesion in views.items() if lesion}
     percents = {scan: lesion.diameter_stenosis_percent for scan, lesion in found.items()}
@@ -112,5 +117,13 @@ def _summary(place: Place, views: dict[str, Lesion | None]) -> SegmentSummary:
         views=len(views),
         lowest_percent=min(percents.values()) if len(found) == len(views) else None,
         highest_percent=percents[scan],
-        corroborated=len(views) == 1 or len(found) > 1 or found[scan].evidence.finding == "confirmed",
+        corroborated=modality != "angio" or _stands(found[scan], sorted(percents.values())[:-1], angiograms),
     )
+
+
+def _stands(lesion: Lesion, others_percent: Sequence[float], angiograms: int) -> bool:
+    """Each further view is another chance of a false alarm, so a lone finding needs a higher score."""
+    seen_again = lesion.segment != UNNAMED and any(
+        percent >= lesion.diameter_stenosis_percent * SECOND_VIEW_SHARE for percent in others_percent
+    )
+    return seen_again or lesion.evidence.finding == "confirmed" or lesion.score >= 1 - 1 / angiograms

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from coronaria.cohort.executors import run_tasks, threads_each
 from coronaria.cohort.inventory import take_inventory
 from coronaria.cohort.manifest import Entry, Manifest, read_manifest
-from coronaria.cohort.ownership import claim
+from coronaria.cohort.ownership import claim, is_results_folder
 from coronaria.cohort.plan import Job, plan_cases, printable
 from coronaria.cohort.publish import publish
 from coronaria.cohort.store import ROSTER_NAME, Roster, current_result, read_roster, stored_cases
@@ -150,7 +150,9 @@ def _check_call(
         raise UsageError("--workers is for this machine and --scheduler for a cluster; give one of them")
     if workers is not None and workers < 1:
         raise UsageError(f"--workers is {workers}; give 1 or more")
-    if out.resolve() in map(absolute, paths):
+    inputs, real = set(map(absolute, paths)), out.resolve()
+    holds_others = real.is_dir() and not is_results_folder(real) and any(real.glob("[!.]*"))
+    if real in inputs or (holds_others and not inputs.isdisjoint(real.parents)):
         raise UsageError(f"{out}: the results would lie among the scans; choose another --out")
     if options.mask and not exists(Path(options.mask)):
         raise UsageError(f"{options.mask}: no such mask; check the path")

@@ -14,7 +14,7 @@ from coronaria.files import write_whole
 from coronaria.models.model import Model
 from coronaria.pipeline.analysis import find_marks, mask_pictures, measure_marks
 from coronaria.pipeline.choice import identify, looks_like_text, model_for, typical_frame
-from coronaria.reports.report import write_report
+from coronaria.reports.report import REPORT, THUMBNAIL, write_report
 from coronaria.results.base import Modality
 from coronaria.results.case import CASE_NAME, Analysis, Case, Skipped
 from coronaria.results.marks import Marks
@@ -27,7 +27,7 @@ from coronaria.scans.scan import Scan
 from coronaria.scans.write import encode_picture
 
 RESULT_NAME, MARKS_NAME = "result.json", "marks.json"
-_ALWAYS = (RESULT_NAME, MARKS_NAME, "report.html", "thumbnail.jpg")
+_ALWAYS = (RESULT_NAME, MARKS_NAME, REPORT)
 _EXTRAS_NAME = ".written"
 """Lists the masks and optional files, so that those of an earlier run, and no others, can be removed."""
 
@@ -127,7 +127,7 @@ def _shown(case: Case) -> tuple[object, ...]:
 
 def _clear(folder: Path) -> None:
     """Remove an outdated result, and what a killed run left half written. Reviews stay."""
-    for path in (folder / name for name in (CASE_NAME, *_ALWAYS)):
+    for path in (folder / name for name in (CASE_NAME, THUMBNAIL, *_ALWAYS)):
         path.unlink(missing_ok=True)
     for path in (*folder.glob(".*.partial"), *folder.glob("masks/.*.partial")):
         path.unlink(missing_ok=True)

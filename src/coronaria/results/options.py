@@ -4,6 +4,7 @@ from typing import get_args
 
 from coronaria.errors import UsageError
 from coronaria.results.base import Modality, Record
+from coronaria.results.ct import METHODS
 
 PIXEL_SIZES_MM = (0.0005, 5.0)
 FRAME_SPACINGS_MM = (0.005, 10.0)
@@ -33,6 +34,8 @@ class Options(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.modality not in (None, *get_args(Modality)):
             raise UsageError(f"the modality is {self.modality!r}; give angio, oct or ct")
+        if self.method not in (None, *METHODS):
+            raise UsageError(f"the method is {self.method!r}; give {' or '.join(METHODS)}")
         for name, value, (low, high) in (
             ("pixel size", self.pixel_size_mm, PIXEL_SIZES_MM),
             ("frame spacing", self.frame_spacing_mm, FRAME_SPACINGS_MM),

@@ -13,7 +13,7 @@ from pydicom.pixels.processing import apply_color_lut
 from coronaria.arrays import Array
 from coronaria.results.base import Modality
 from coronaria.scans import polar
-from coronaria.scans.dicom_file import DicomFile
+from coronaria.scans.dicom_file import DicomFile, read_header, stated_frames
 from coronaria.scans.frames import Frames, grey_or_rgb
 from coronaria.scans.geometry import Geometry, slice_geometry
 from coronaria.scans.header import lookup, number, numbers, text
@@ -38,7 +38,14 @@ MODALITIES: dict[str, Modality] = {
 def read_dicom(paths: Sequence[Path], source: str, modality: Modality | None) -> Scan:
     """Join files by their instance numbers, and CT slices by their positions."""
     opened = lru_cache(maxsize=1)(DicomFile)
-    files = [(path, opened(path).header, len(opened(path))) for path in paths]
+
+    def look_into(path: Path) -> tuple[Path, Dataset, int]:
+        # In a series of one-frame files, a cut file is one bad frame.
+        if len(paths) > 1 and "Rows" in (header := read_header(path)) and stated_frames(header) == 1:
+            return path, header, 1
+        return path, opened(path).header, len(opened(path))
+
+    files = list(map(look_into, paths))
     if all(number(header, "InstanceNumber") is not None for _, header, _ in files):
         files.sort(key=lambda file: number(file[1], "InstanceNumber") or 0)
     header = files[0][1]

@@ -84,6 +84,8 @@ def open_file(path: Path, *, random_access: bool = False) -> BinaryIO:
     """Open a file or a zip's member; for `random_access` a member goes to a nameless temporary file."""
     with reading(path):
         if (found := _member(path)) is None:
+            if path.is_dir():
+                next(path.iterdir(), None)  # says why a walk could not enter it
             if path.exists() and not path.is_file():
                 raise InputError(f"{path}: not an ordinary file; give an image file")
             return path.open("rb")

@@ -1,8 +1,7 @@
 """The files below folders and inside zip files, in the order in which a person would count them."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from coronaria.errors import InputError
@@ -15,35 +14,35 @@ def natural_key(path: Path | str) -> tuple[list[str | int], str]:
     return [int(run) if index % 2 else run for index, run in enumerate(runs)], str(path)
 
 
-def walk(paths: Iterable[Path | str], *, leave_out: Path | None = None) -> Iterator[Path]:
-    """Yield every file at or below `paths`, apart from the folder `leave_out`.
+def walk(paths: Iterable[Path | str], may_enter: Callable[[Path], bool] = lambda _: True) -> Iterator[Path]:
+    """Yield every file at or below `paths`. `may_enter` is asked once about each folder's real path.
 
-    What cannot be entered is yielded as it is, so that whoever opens it reports the fault.
+    What cannot be opened is yielded as it is, so that whoever reads it reports the fault.
     """
-    seen = {leave_out.resolve()} if leave_out else set()
-    for path in paths:
-        yield from _below(Path(path), seen)
+    seen: set[Path] = set()
 
-
-def _below(path: Path, seen: set[Path]) -> Iterator[Path]:
-    try:
-        if path.is_dir():
-            real = path.resolve()
-            names = [] if real in seen else os.listdir(path)  # noqa: PTH208
-            seen.add(real)
-        elif path.suffix.lower() == ".zip":
-            members = sorted(open_archive(path).members, key=natural_key)
-            yield from (path / member for member in members if not _is_litter(member.name))
-            return
-        else:
+    def below(path: Path) -> Iterator[Path]:
+        try:
+            if path.is_dir():
+                real = path.resolve()
+                found = list(path.iterdir()) if real not in seen and may_enter(real) else []
+                seen.add(real)
+            elif path.suffix.lower() == ".zip":
+                members = sorted(open_archive(path).members, key=natural_key)
+                yield from (path / member for member in members if not _is_litter(member.name))
+                return
+            else:
+                yield path
+                return
+        except (OSError, InputError):
             yield path
             return
-    except (OSError, InputError):
-        yield path
-        return
-    for name in sorted(names, key=natural_key):
-        if not _is_litter(name):
-            yield from _below(path / name, seen)
+        for each in sorted(found, key=lambda each: natural_key(each.name)):
+            if not _is_litter(each.name):
+                yield from below(each)
+
+    for path in paths:
+        yield from below(Path(path))
 
 
 def _is_litter(name: str) -> bool:
