@@ -60,7 +60,8 @@ def fit_axes(
 def plot(axes: Axes, series: Sequence[Series], bands: Sequence[Band] = ()) -> Markup:
     """Draw bands and series, without the axes."""
     lines = (_series(axes, each, index) for index, each in enumerate(series))
-    return joined(_band(axes, band) for band in bands) + joined(lines)
+    labelled: list[tuple[float, float]] = []
+    return joined(_band(axes, band, labelled) for band in bands) + joined(lines)
 
 
 def chart(
@@ -134,12 +135,16 @@ def _series(axes: Axes, series: Series, index: int) -> Markup:
     return tag("path", d=data, class_=f"series {series.style} colour{index % _COLOURS}")
 
 
-def _band(axes: Axes, band: Band) -> Markup:
+def _band(axes: Axes, band: Band, labelled: list[tuple[float, float]]) -> Markup:
+    """`labelled` gathers the middle and half width of each label above the plot, so that none overlap."""
     start, end = sorted(axes.x([band.start, band.end]).tolist())
     width, height = max(end - start, 2), axes.height - TOP - BOTTOM
     area = tag("rect", tag("title", band.label), x=f"{start:.1f}", y=TOP, width=f"{width:.1f}", height=height)
     is_above = band.kind.startswith("lesion")
-    fits = is_above or width > _LETTER_WIDTH * len(band.label)
+    middle, half = start + width / 2, _LETTER_WIDTH * len(band.label) / 2
+    fits = all(abs(middle - x) > half + other for x, other in labelled) if is_above else width > 2 * half
+    if is_above and fits:
+        labelled.append((middle, half))
     y = TOP - 4 if is_above else TOP + height - 5
-    name = tag("text", band.label, x=f"{start + width / 2:.1f}", y=y, text_anchor="middle")
+    name = tag("text", band.label, x=f"{middle:.1f}", y=y, text_anchor="middle")
     return tag("g", area, name if fits else None, class_=f"band {band.kind}")

@@ -15,15 +15,19 @@ CLEAN = f"No stenosis of {SIGNIFICANT_PERCENT} % or more found in the measured s
 _MOST_LESIONS = 3
 
 
-def conclusions(result: Result) -> list[Statement]:
-    """Return the statements on one scan, the most important first."""
+def conclusions(result: Result, *, brief: bool = False) -> list[Statement]:
+    """Return the statements on one scan, the most important first. `brief` keeps one narrowing."""
     if result.status == "not_measurable":
         text = sentence(f"Could not be measured: {result.reason}")
         return [Statement(text, "unknown", "This is not a normal result.")]
     statements = narrowing_statements(
         result.lesions, result.possible_occlusions, result.evidence.get("lesion_finding", "untested")
     )
-    statements += parts_of(result.modality).statements(result)
+    if result.oct and result.oct.diameter_stenosis_percent is None and not result.lesions:
+        statements = [
+            Statement("Stenosis could not be judged: no other frame can be the reference.", "unknown")
+        ]
+    statements = statements[: 1 if brief else None] + parts_of(result.modality).statements(result)
     if verdict := result.verdict:
         text = f"The classifier reads this picture as {verdict.label}"
         note = f"Probability of abnormal {verdict.probability:.2f}."

@@ -36,7 +36,7 @@ class Curve(Record, frozen=True, kw_only=True):
 def key_curves(result: Result, size: Size, most: int) -> list[Curve]:
     """Return the pullback's curve, or those of the vessels with findings and then of the longest."""
     if result.frames:
-        return [area_curve(result, size)]
+        return [area_curve(result, size)] if len(result.frames) > 1 else []
     findings: tuple[Occlusion | Lesion, ...] = (*result.possible_occlusions, *result.targets, *result.lesions)
     lengths = [-int(measured_points(vessel).sum()) for vessel in result.vessels]
     order = [*(each.vessel for each in findings if each.vessel is not None), *np.argsort(lengths).tolist()]
@@ -110,7 +110,7 @@ def _lesion_band(start: float, end: float, label: str, lesion: Lesion) -> Band:
 
 
 def _by_frame(values: FloatArray) -> Series:
-    return Series(np.arange(1, len(values) + 1), values, style="line" if len(values) > 1 else "dots")
+    return Series(np.arange(1, len(values) + 1), values)
 
 
 def _frame_readout(frame: OctFrame) -> str:

@@ -14,7 +14,9 @@ from coronaria.reports.report import REPORT, THUMBNAIL
 from coronaria.reports.statement import is_firm
 from coronaria.reports.triage import Triage, triage, worst_lesion
 from coronaria.reports.wording import place
+from coronaria.results.base import Evidence
 from coronaria.results.case import Case
+from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.patient import patient_id
 from coronaria.results.result import Result
 from coronaria.results.review import is_outdated
@@ -34,8 +36,10 @@ def index_row(case: Case, result: Result | None) -> IndexRow:
     review = result.review.state if result and result.review else ""
     if result and review == "accepted" and not is_outdated(result, case.options):
         rank += _ACCEPTED_RANK
-    worst = worst_lesion(result) if result else None
-    is_provisional = worst and not (is_firm(worst.evidence.finding) and is_firm(worst.evidence.sizing))
+    worst = next(iter(result.possible_occlusions), worst_lesion(result)) if result else None
+    is_provisional = (
+        result and result.status == "measured" and not all(map(is_firm, _evidence(result, worst)))
+    )
     report = quote(f"{case.name}/{REPORT}", errors="replace") if result else None
     picture = tag("img", loading="lazy", src=quote(f"{case.name}/{THUMBNAIL}", errors="replace"), alt="")
     who = ", ".join(filter(None, (case.subject, case.visit, case.phase)))
@@ -73,6 +77,12 @@ def index_page(rows: Sequence[IndexRow], *, skipped: int) -> str:
         subtitle=", ".join(f"{count} {status}" for status, count in counts.most_common()),
         assets=[ASSETS / "index.css", ASSETS / "index.js"],
     )
+
+
+def _evidence(result: Result, worst: Occlusion | Lesion | None) -> tuple[Evidence | None, ...]:
+    if isinstance(worst, Lesion):
+        return worst.evidence.finding, worst.evidence.sizing
+    return (worst.evidence if worst else result.evidence.get("lesion_finding"),)
 
 
 def _severity(result: Result | None) -> str:

@@ -82,7 +82,7 @@ def _lesion(label: str, lesion: Lesion, vessel: Vessel) -> Markup:
 def _occlusion(occlusion: Occlusion) -> Markup:
     x, y = (f"{value:.1f}" for value in occlusion.position_px)
     text = "occlusion" if occlusion.evidence == "confirmed" else "occlusion?"
-    label = tag("text", text, x=x, y=y, dy="2em", text_anchor="middle", class_="figure")
+    label = tag("text", text, x=x, y=y, dx="1.2em", dy="-1.4em", class_="figure")
     return tag("g", tag("circle", cx=x, cy=y, r=8, class_="stump"), label, class_="lesion significant")
 
 

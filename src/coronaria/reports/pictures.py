@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 from coronaria.arrays import Array, BoolArray, ByteArray
+from coronaria.lumen.path import runs
+from coronaria.lumen.points import measured_points
 from coronaria.results.findings import Vessel
 
 MARGIN = 0.11
@@ -45,7 +47,7 @@ def inside_margins(shape: Sequence[int]) -> BoolArray:
 
 
 def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray:
-    """Return the vessels' surroundings inside the margins, and a close corridor where they leave them."""
+    """Return the vessels' surroundings inside the margins, and beyond them what was measured."""
     if not vessels:
         return inside_margins(shape)
     lines = [np.rint(vessel.centreline_px).astype(np.int32) for vessel in vessels]
@@ -56,7 +58,8 @@ def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray
     near &= inside_margins(shape)
     for vessel, line in zip(vessels, lines, strict=True):
         width = np.nan_to_num(np.median(vessel.reference_px))
-        cv2.polylines(near, [line[::3].copy()], False, 1, round(2 * width) + 2 * _FADE_PX)
+        measured = [line[first : last + 1 : 3].copy() for first, last in runs(measured_points(vessel))]
+        cv2.polylines(near, measured, False, 1, round(2 * width) + 2 * _FADE_PX)
     return near.astype(bool)
 
 

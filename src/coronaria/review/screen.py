@@ -54,6 +54,7 @@ class Screen(Record, frozen=True, kw_only=True):
     is_outdated: bool
     review: Confirmation | None
     statements: str
+    doubts: tuple[str, ...]
     findings: list[Finding]
     history: list[Line]
     scene: Scene
@@ -77,7 +78,8 @@ def screen_of(reading: Reading) -> Screen:
         is_measured=shown.is_measured,
         is_outdated=is_outdated(result, case.options),
         review=result.review,
-        statements=str(statement_blocks(conclusions(reading.result))),
+        statements=str(statement_blocks(conclusions(reading.result, brief=True))),
+        doubts=reading.result.doubts,
         findings=[
             *map(_occlusion, result.possible_occlusions),
             *(_lesion(label, lesion) for label, lesion in labelled_lesions(result)),

@@ -47,6 +47,4 @@ def serve(folder: str | Path, *, port: int = 0, browser: bool = True, reader: st
         print("Bringing reports and tables up to date.", file=sys.stderr)
     desk.publisher.close()
     if desk.publisher.fault:
-        raise CoronariaError(
-            f"the edits are saved, but not yet in every report and table: {desk.publisher.fault}"
-        )
+        raise CoronariaError(f"edits are saved, but not in every report and table: {desk.publisher.fault}")

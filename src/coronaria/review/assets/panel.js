@@ -36,6 +36,7 @@ function drawScreen(screen) {
   byId("title").textContent = screen?.title ?? "";
   byId("subtitle").textContent = byId("subtitle").title = screen?.subtitle ?? "";
   byId("statements").innerHTML = screen?.statements ?? "";
+  byId("doubts").replaceChildren(...(screen?.doubts ?? []).map((doubt) => element("li", {}, capitalised(doubt))));
   byId("outdated").hidden = !screen?.is_outdated;
   byId("undo").disabled = !screen?.review;
   byId("accept").disabled = !screen;
