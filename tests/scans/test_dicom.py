@@ -325,6 +325,22 @@ def test_views_that_repeat_one_position_are_no_volume(tmp_path):
     assert (len(scan.frames), scan.affine_mm) == (13, None)
 
 
+def test_views_at_different_zooms_never_share_one_scale(tmp_path):
+    for index, header in enumerate(ct_slices([5, 5])):
+        save(tmp_path / str(index), changed(header, PixelSpacing=[0.3 + index / 10] * 2))
+    with pytest.raises(InputError, match="differ in pixel size"):
+        read_scan(tmp_path)
+
+
+def test_a_cut_file_of_a_series_is_one_bad_frame(tmp_path):
+    cut = series(tmp_path, [5, 5, 5]) / "1.IMA"
+    cut.write_bytes(cut.read_bytes()[:-9])
+    frames = read_scan(tmp_path).frames
+    assert frames[2][0, 0] == 5
+    with pytest.raises(InputError, match=r"1\.IMA: the pixel data ends"):
+        frames[1]
+
+
 def test_a_screen_capture_of_ct_is_not_in_hounsfield(tmp_path):
     header = dataset(modality="ct", RescaleIntercept=0, RescaleSlope=1)
     assert not read_scan(save(tmp_path / "a", header)).in_hounsfield

@@ -33,6 +33,9 @@ def png_claiming(side):
 def write_giants(folder):
     """Small files whose headers claim far more."""
     save(folder / "wide.dcm", dataset(Rows=60000, Columns=60000))
+    deflated = dataset(Rows=60000, Columns=60000, PixelData=bytes(2**25))
+    deflated.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    save(folder / "deflated.dcm", deflated)
     save(folder / "long.dcm", dataset(NumberOfFrames=10**7))
     save(folder / "heavy.dcm", dataset(Rows=6000, Columns=6000, NumberOfFrames=5000))
     save(folder / "wide.png", png_claiming(9000))
@@ -70,7 +73,7 @@ def test_a_file_past_a_limit_is_refused_from_its_header_under_a_memory_cap(tmp_p
     said = subprocess.run(
         [sys.executable, "-c", CAPPED, tmp_path], capture_output=True, text=True, check=True
     )
-    assert ["past the limit" in line for line in said.stdout.splitlines()] == [True] * 9, said.stdout
+    assert ["past the limit" in line for line in said.stdout.splitlines()] == [True] * 10, said.stdout
 
 
 @pytest.mark.parametrize(

@@ -131,12 +131,14 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 def serve() -> None:
     """Answer each line of standard input with one, and end at once when the parent has gone."""
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    # The pipes leave the standard streams, where a library could print into one or block on the other.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in 0, 1:
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     tasks: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:
-        for line in sys.stdin.buffer:
+        for line in requests:
             tasks.put(line)
         os._exit(0)
 

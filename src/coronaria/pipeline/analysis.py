@@ -27,10 +27,11 @@ _LUMEN = {"angio": "vessel", "oct": "lumen", "ct": "lumen"}
 class ShownResult(Result, frozen=True, dict=True):
     """A result that keeps its scan and marks, outside its JSON form, to show its picture in a notebook."""
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         from coronaria.reports.notebook import notebook_html
 
-        return notebook_html(*vars(self)["shown"], self)
+        # A copy or a pickle has no scan, and is shown as text.
+        return notebook_html(*vars(self)["shown"], self) if vars(self) else None
 
     def __repr__(self) -> str:
         from coronaria.reports.summary import summary

@@ -11,6 +11,7 @@ from pydicom import Dataset, uid
 from pydicom.pixels.processing import apply_color_lut
 
 from coronaria.arrays import Array
+from coronaria.errors import InputError
 from coronaria.results.base import Modality
 from coronaria.scans import polar
 from coronaria.scans.dicom_file import DicomFile, read_header, stated_frames
@@ -33,6 +34,9 @@ MODALITIES: dict[str, Modality] = {
     "CT": "ct",
 }
 """IVUS goes to the OCT code, which says why it cannot be measured. US may be OCT: its picture decides."""
+
+SAME_SCALE = 0.01
+"""The share by which the pixel sizes of one scan's files may differ."""
 
 
 def read_dicom(paths: Sequence[Path], source: str, modality: Modality | None) -> Scan:
@@ -59,6 +63,12 @@ def read_dicom(paths: Sequence[Path], source: str, modality: Modality | None) ->
             geometry = slice_geometry([origin for _, origin in places], source)
         places = [places[index] for index in geometry.order]
         calibration = header_calibration(header, modality)
+        scales = [header_calibration(own, modality).mm_per_pixel or 0 for _, own, _ in files]
+        if max(scales) > (1 + SAME_SCALE) * min(scales):
+            raise InputError(
+                f"{source}: the images of this series differ in pixel size; export them at one zoom, "
+                "or analyse them one at a time"
+            )
         calibration = replace(calibration, mm_per_frame=geometry.step_mm or calibration.mm_per_frame)
         if polar.is_polar(header):
             spacing = polar.disc_spacing_mm(header, source)

@@ -4,9 +4,10 @@ import os
 import struct
 import weakref
 import zlib
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 from pydicom import Dataset, dcmread, uid
@@ -29,12 +30,14 @@ _ITEM, _SEQUENCE_END = b"\xfe\xff\x00\xe0", b"\xfe\xff\xdd\xe0"
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 _STREAM_STARTS = (b"\xff\xd8\xff", JPEG_2000_START, b"\x00\x00\x00\x0cjP")
 _PREAMBLE_BYTES = 132
+_HEADER_BYTES = 2**24
+"""How much of a deflated file is inflated to read its header."""
+_RAW = -zlib.MAX_WBITS
 
 
 def read_header(path: Path) -> Dataset:
     """Read all that comes before the pixels."""
-    with reading(path, "the DICOM header is damaged"), open_file(path) as file:
-        return _parse(path, file)[0]
+    return _read_head(path).header
 
 
 def stated_frames(header: Dataset) -> int:
@@ -45,10 +48,9 @@ class DicomFile:
     """Frames are found in the pixel data itself, since NumberOfFrames and offset tables can be wrong."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        head = _read_head(path)
+        self.path, self.header = path, head.header
         with reading(path, "the DICOM header is damaged"):
-            self.header, self.file = _parse(path, open_file(path, random_access=True))
-            weakref.finalize(self, self.file.close)
             if "Rows" not in self.header:
                 raise InputError(f"{path}: a DICOM file without an image, or cut short; give an image")
             self._options = as_pixel_options(self.header, number_of_frames=1, pixel_keyword="PixelData")
@@ -60,7 +62,9 @@ class DicomFile:
             except NotImplementedError:
                 known = self._syntax.name if self._syntax.is_transfer_syntax else "a private encoding"
                 raise InputError(f"{path}: {known} cannot be read; export it uncompressed") from None
-            self._spans = self._find_frames()
+            self.file = _open_body(path, head)
+            weakref.finalize(self, self.file.close)
+            self._spans = self._find_frames(head.end)
             self._check_size(len(self))
 
     def __len__(self) -> int:
@@ -87,9 +91,8 @@ class DicomFile:
             raise ValueError("no image has such pixels")
         check_size(self.path, frames, self._options["rows"], self._options["columns"], depth)
 
-    def _find_frames(self) -> list[list[Span]]:
+    def _find_frames(self, start: int) -> list[list[Span]]:
         file, order = self.file, "<" if self._syntax.is_little_endian else ">"
-        start = file.tell()
         end = file.seek(0, os.SEEK_END)
         file.seek(start)
         opening = file.read(12)
@@ -146,37 +149,49 @@ class DicomFile:
         )
 
 
-def _parse(path: Path, file: BinaryIO) -> tuple[Dataset, BinaryIO]:
-    """Return the header, and a file that stands at the pixel data's tag."""
-    head = file.read(1024)
-    file.seek(4 if head.startswith(b"DICM") and head[128:_PREAMBLE_BYTES] != b"DICM" else 0)
-    start = file.tell()
-    if start or uid.DeflatedExplicitVRLittleEndian.encode() in head:
+class _Head(NamedTuple):
+    header: Dataset
+    end: int
+    """Where the pixel data's tag stands; in a deflated file, within what it inflates to."""
+    deflated_from: int | None = None
+
+
+def _read_head(path: Path) -> _Head:
+    with reading(path, "the DICOM header is damaged"), open_file(path) as file:
+        opening = file.read(1024)
+        start = next((end for end in (_PREAMBLE_BYTES, 4) if opening[end - 4 : end] == b"DICM"), 0)
+        if start != 4 and uid.DeflatedExplicitVRLittleEndian.encode() not in opening:
+            file.seek(0)
+            header = dcmread(file, force=True, stop_before_pixels=True)
+            if not text(header.file_meta, "TransferSyntaxUID"):
+                is_little_endian = header.original_encoding[1]
+                header.file_meta.TransferSyntaxUID = (
+                    uid.ImplicitVRLittleEndian if is_little_endian else uid.ExplicitVRBigEndian
+                )
+            return _Head(header, file.tell())
         # pydicom knows no prefix without a preamble, and would inflate without a limit.
-        file.seek(_PREAMBLE_BYTES if head[128:_PREAMBLE_BYTES] == b"DICM" else start)
+        file.seek(start)
         meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
-        syntax = uid.UID(text(meta, "TransferSyntaxUID"))
+        syntax, body, deflated_from = uid.UID(text(meta, "TransferSyntaxUID")), file, None
         if syntax.is_deflated:
-            file, syntax = _inflate(path, file), uid.ExplicitVRLittleEndian
+            syntax, deflated_from = uid.ExplicitVRLittleEndian, file.tell()
+            body = BytesIO(zlib.decompressobj(_RAW).decompress(file.read(_HEADER_BYTES), _HEADER_BYTES))
         header = read_dataset(
-            file, syntax.is_implicit_VR, syntax.is_little_endian, stop_when=lambda tag, *_: tag >= _PIXEL_DATA
+            body, syntax.is_implicit_VR, syntax.is_little_endian, stop_when=lambda tag, *_: tag >= _PIXEL_DATA
         )
         header.ensure_file_meta()
         header.file_meta.TransferSyntaxUID = syntax
-        return header, file
-    header = dcmread(file, force=True, stop_before_pixels=True)
-    if not text(header.file_meta, "TransferSyntaxUID"):
-        header.file_meta.TransferSyntaxUID = (
-            uid.ImplicitVRLittleEndian if header.original_encoding[1] else uid.ExplicitVRBigEndian
-        )
-    return header, file
+        return _Head(header, body.tell(), deflated_from)
 
 
-def _inflate(path: Path, file: BinaryIO) -> BinaryIO:
-    inflated, stream = TemporaryFile(), zlib.decompressobj(-zlib.MAX_WBITS)  # noqa: SIM115
+def _open_body(path: Path, head: _Head) -> BinaryIO:
+    file = open_file(path, random_access=True)
+    if head.deflated_from is None:
+        return file
+    inflated, stream = TemporaryFile(), zlib.decompressobj(_RAW)  # noqa: SIM115
     with file:
+        file.seek(head.deflated_from)
         while chunk := file.read(2**15):
             inflated.write(stream.decompress(chunk))
             check_unpacked(path, inflated.tell())
-    inflated.seek(0)
     return cast(BinaryIO, inflated)

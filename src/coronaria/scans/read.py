@@ -125,10 +125,14 @@ def _from_volume(path: Path, source: str) -> Scan:
         source=source,
         modality="ct" if len(voxels) > 1 else None,
         calibration=calibration,
-        # Neither format names its unit, but only Hounsfield's has fat below zero and contrast far above.
-        in_hounsfield=bool(voxels.min() < -30 and voxels.max() > 100),
+        in_hounsfield=_looks_hounsfield(voxels),
         affine_mm=affine if len(voxels) > 1 else None,
     )
+
+
+def _looks_hounsfield(values: Array) -> bool:
+    """No volume file or array names its unit, but only this one has fat below zero and contrast far above."""
+    return bool(values.dtype.kind in "if" and values.min() < -30 and values.max() > 100)
 
 
 def _from_array(array: Array, source: str) -> Scan:
@@ -141,4 +145,8 @@ def _from_array(array: Array, source: str) -> Scan:
         )
     count, rows, columns = frames.shape[:3]
     check_size(source, count, rows, columns, 1)
-    return Scan(frames=Frames(source, count, lambda index: grey_or_rgb(frames[index], source)), source=source)
+    return Scan(
+        frames=Frames(source, count, lambda index: grey_or_rgb(frames[index], source)),
+        source=source,
+        in_hounsfield=_looks_hounsfield(array),
+    )

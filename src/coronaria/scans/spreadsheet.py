@@ -13,7 +13,17 @@ from coronaria.errors import InputError
 from coronaria.scans.limits import MAX_TABLE_BYTES
 from coronaria.scans.opening import open_file
 
-SOURCE_COLUMNS = ("source", "file", "path", "folder", "filename", "file_name", "file_path", "file_or_folder")
+SOURCE_COLUMNS = (
+    "source",
+    "file",
+    "path",
+    "folder",
+    "filename",
+    "file_name",
+    "file_path",
+    "file_or_folder",
+    "input",
+)
 SUBJECT_COLUMNS = ("subject", "subject_id", "patient", "patient_id")
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
