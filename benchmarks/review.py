@@ -1,6 +1,5 @@
 """How long a reader waits: from the request to the answer and its picture, on the real server."""
 
-import statistics
 import subprocess
 import time
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ from benchmarks.timing import CORONARIA, Row
 from coronaria.phantoms import angio, ct, oct
 from coronaria.scans.write import write_dicom
 
-_EDITS = 7
+_EDITS = 5
 
 
 def run(data: Path | None) -> Iterable[Row]:
@@ -37,7 +36,9 @@ def run(data: Path | None) -> Iterable[Row]:
             try:
                 assert server.stdout
                 root, token = server.stdout.readline().strip().split("?token=")
-                with httpx.Client(base_url=f"{root}api", params={"token": token}, trust_env=False) as client:
+                with httpx.Client(
+                    base_url=f"{root}api", params={"token": token}, trust_env=False, timeout=60
+                ) as client:
                     rows = list(_read(client))
             finally:
                 server.terminate()
@@ -49,14 +50,13 @@ def _read(client: httpx.Client) -> Iterator[Row]:
         name, case = item["name"].removesuffix(".dcm"), f"/cases/{item['id']}"
         screen, wait_ms = _shown(client, case)
         yield Row(f"review: open {name}", wait_ms, "ms", at_most=500)
+        client.get(f"{case}/warm").raise_for_status()
         waits = []
         for number in range(_EDITS):
             edit = {"revision": screen["revision"], "action": _edit(client, case, screen, number)}
             screen, wait_ms = _shown(client, case, edit)
             waits.append(wait_ms)
-        yield Row(
-            f"review: edit {name}, saved and measured again", statistics.median(waits), "ms", at_most=200
-        )
+        yield Row(f"review: slowest of {_EDITS} edits, {name}", max(waits), "ms", at_most=200)
 
 
 def _shown(client: httpx.Client, case: str, edit: object = None) -> tuple[Any, float]:

@@ -64,6 +64,10 @@ def make_app(desk: Desk, token: str) -> ASGIApp:
             raise InputError(f"the scan has no frame {number}")
         return {**frame_of(reading, number), "revision": reading.revision}
 
+    def warm(_: bytes, case_id: str) -> object:
+        desk.on_screen(case_id).warm()
+        return {}
+
     def edit(body: bytes, case_id: str) -> object:
         asked = msgspec.json.decode(body, type=_Edit)
         return view(desk.act(case_id, asked.action, asked.revision))
@@ -87,6 +91,7 @@ def make_app(desk: Desk, token: str) -> ASGIApp:
         Route("/api/tables", tables),
         Route("/api/cases/{case_id}", _at_desk(desk, case)),
         Route("/api/cases/{case_id}/frames/{number:int}", _at_desk(desk, frame)),
+        Route("/api/cases/{case_id}/warm", _at_desk(desk, warm)),
         Route("/api/cases/{case_id}/actions", _at_desk(desk, edit), methods=["POST"]),
         Route("/api/cases/{case_id}/source", _at_desk(desk, source), methods=["POST"]),
     ]

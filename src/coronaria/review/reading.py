@@ -54,6 +54,11 @@ class Reading:
     def is_current(self) -> bool:
         return self.revision == self._revision_on_disk()
 
+    def warm(self) -> None:
+        """Measure once and drop the answer. OCT and CT keep their fits, which speeds the first edit."""
+        if self.shown.is_measured and self.result.modality != "angio":
+            remeasure(self.scan, self.shown.marks, self.automatic)
+
     def act(self, action: Action, revision: str) -> None:
         """Apply an action to the state that `revision` names, or raise and leave all as it was."""
         self._require(revision)

@@ -42,9 +42,14 @@ class Session {
     }
     if (turn !== this.turn) return;
     this.busy(false);
+    this.lookAhead(turn).catch(() => {});
+  }
+
+  /** Has the server get ready while the reader looks. What is shown is always asked for afresh. */
+  async lookAhead(turn) {
     const next = this.worklist.nextUnread();
-    // Only to have the server open it; what is shown is always asked for afresh.
-    if (next) api(`cases/${next}`).catch(() => {});
+    if (next) await api(`cases/${next}`);
+    if (turn === this.turn && this.screen) await api(`cases/${this.id}/warm`);
   }
 
   showTrouble(error) {
