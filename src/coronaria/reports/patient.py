@@ -10,7 +10,7 @@ from coronaria.reports.blocks import bullets, counted, table
 from coronaria.reports.conclusion import narrowing_statements
 from coronaria.reports.details import lesion_table, statement_blocks
 from coronaria.reports.page import Section, page
-from coronaria.reports.rows import carried_cells
+from coronaria.reports.rows import carried_cells, worst_place
 from coronaria.reports.statement import Statement, stated
 from coronaria.reports.tables import Row, Table, write_table
 from coronaria.reports.wording import percent, place
@@ -19,7 +19,8 @@ from coronaria.results.patient import Patient, SegmentSummary, TargetPair
 
 PATIENT_COLUMNS = (
     *("patient", "subject", "visit", "phase", "scans", "scans_measured"),
-    *("worst_stenosis_percent", "worst_segment", "worst_case", "views", "lowest_percent", "corroborated"),
+    *("worst_stenosis_percent", "worst_artery", "worst_segment", "worst_case"),
+    *("views", "lowest_percent", "corroborated"),
     *(
         "finding_evidence",
         "sizing_evidence",
@@ -27,7 +28,7 @@ PATIENT_COLUMNS = (
         "possible_occlusions",
         "confirmed_occlusions",
     ),
-    *("cad_rads", "notes"),
+    *("cad_rads", "cad_rads_evidence", "notes"),
 )
 SEGMENT_COLUMNS = (
     *("patient", "subject", "visit", "phase", "modality", "segment", "diameter_stenosis_percent", "case"),
@@ -118,21 +119,23 @@ def _patient_cells(patient: Patient) -> Row:
     confirmed = [(scan, each) for scan, each in patient.occlusions if each.evidence == "confirmed"]
     cells: dict[str, object] = {
         "scans": len(patient.scans),
+        "finding_evidence": patient.search if patient.measured else None,
         "scans_measured": len(patient.measured),
         "flagged_lesions": len(patient.flagged),
         "possible_occlusions": len(patient.occlusions) - len(confirmed),
         "confirmed_occlusions": len(confirmed),
         "cad_rads": patient.cad_rads.text if patient.cad_rads else None,
+        "cad_rads_evidence": patient.cad_rads_evidence if patient.cad_rads else None,
         "notes": patient.notes,
     }
     if confirmed:
         scan, occlusion = confirmed[0]
-        cells |= {"worst_stenosis_percent": 100.0, "worst_segment": occlusion.segment, "worst_case": scan}
+        cells |= {"worst_stenosis_percent": 100.0, **worst_place(occlusion), "worst_case": scan}
         cells |= {"finding_evidence": "confirmed", "sizing_evidence": "confirmed"}
     elif patient.segments:
         worst = patient.segments[0]
         cells |= {"worst_stenosis_percent": worst.lesion.diameter_stenosis_percent, **_support(worst)}
-        cells |= {"worst_segment": worst.segment, "worst_case": worst.scan}
+        cells |= {**worst_place(worst.lesion), "worst_case": worst.scan}
     return cells
 
 

@@ -13,6 +13,7 @@ from coronaria.reports.tables import Row, cell
 from coronaria.reports.triage import worst_lesion
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion, Occlusion, Stretch
+from coronaria.results.oct import CAP
 from coronaria.results.result import Result
 
 KEYS = ("case", "subject", "visit", "phase")
@@ -35,7 +36,7 @@ _OPTIONS = (
 CASE_COLUMNS = (
     *KEYS,
     *("source", "folder", "modality", "status", "reason", "review"),
-    *("worst_stenosis_percent", "worst_segment", "worst_minimal_diameter_mm"),
+    *("worst_stenosis_percent", "worst_artery", "worst_segment", "worst_minimal_diameter_mm"),
     *(
         "finding_evidence",
         "sizing_evidence",
@@ -87,6 +88,10 @@ def case_row(case: Case, result: Result | None) -> Row:
     if case.dicom:
         row["dicom"] = case.dicom_fault or ("written" if result else None)
     return {**row, **_result_cells(result)} if result else row
+
+
+def worst_place(finding: Lesion | Occlusion) -> Row:
+    return {"worst_artery": finding.artery, "worst_segment": finding.segment}
 
 
 def carried_cells(columns: Mapping[str, str], own: Collection[str]) -> Row:
@@ -164,11 +169,13 @@ def _result_cells(result: Result) -> Row:
         "finding_evidence": result.evidence.get("lesion_finding"),
     }
     if confirmed:
-        cells |= {"worst_stenosis_percent": 100.0, "worst_segment": confirmed[0].segment}
+        cells |= {"worst_stenosis_percent": 100.0, **worst_place(confirmed[0])}
         cells |= {"finding_evidence": "confirmed", "sizing_evidence": "confirmed"}
     elif worst := worst_lesion(result):
-        cells |= {"worst_stenosis_percent": worst.diameter_stenosis_percent, "worst_segment": worst.segment}
+        cells |= {"worst_stenosis_percent": worst.diameter_stenosis_percent, **worst_place(worst)}
         cells |= {"worst_minimal_diameter_mm": worst.minimal_diameter_mm, **_evidence_cells(worst)}
+    if plaque := result.evidence.get(CAP) or result.evidence.get("plaque"):
+        cells["plaque_evidence"] = plaque
     if result.verdict:
         cells |= {f"classifier_{name}": value for name, value in asdict(result.verdict).items()}
     return {**cells, **parts_of(result.modality).case_columns(result)}
