@@ -16,6 +16,8 @@ from coronaria.scans.volumes import RAS_TO_LPS, REVERSED_AXES
 if TYPE_CHECKING:
     from pydicom import Dataset
 
+LOWEST_HU = -1024
+
 
 def encode_picture(picture: Array, suffix: str = ".png") -> bytes:
     """Encode grey or RGB pixels in the format that `suffix` names."""
@@ -49,17 +51,20 @@ def to_dataset(scan: Scan, **keywords: Any) -> "Dataset":
 
     pixels = np.stack(list(scan.frames))
     if scan.in_hounsfield:
-        pixels = np.rint(pixels).astype(np.int16)
-    dataset = Dataset()
+        pixels = np.rint(pixels - LOWEST_HU).clip(0).astype(np.uint16)
+    dataset, is_stack = Dataset(), len(pixels) > 1
     dataset.set_pixel_data(
-        pixels[0] if len(pixels) == 1 else pixels,
+        pixels if is_stack else pixels[0],
         "RGB" if pixels.ndim == 4 else "MONOCHROME2",
         8 * pixels.itemsize,
     )
     classes = {
         "angio": ("XA", uid.XRayAngiographicImageStorage),
         "oct": ("IVOCT", uid.IntravascularOpticalCoherenceTomographyImageStorageForPresentation),
-        "ct": ("CT", uid.CTImageStorage),
+        "ct": (
+            "CT",
+            uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage if is_stack else uid.CTImageStorage,
+        ),
     }
     modality, sop_class = classes.get(scan.modality or "", ("OT", uid.SecondaryCaptureImageStorage))
     unknown = "PatientBirthDate PatientSex StudyDate StudyTime StudyID AccessionNumber ReferringPhysicianName"
@@ -97,5 +102,5 @@ def _acquisition_tags(scan: Scan) -> dict[str, Any]:
     if scan.angles_deg:
         tags["PositionerPrimaryAngle"], tags["PositionerSecondaryAngle"] = scan.angles_deg
     if scan.in_hounsfield:
-        tags |= {"RescaleIntercept": 0, "RescaleSlope": 1, "RescaleType": "HU"}
+        tags |= {"RescaleIntercept": LOWEST_HU, "RescaleSlope": 1, "RescaleType": "HU"}
     return tags
