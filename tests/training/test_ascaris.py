@@ -27,6 +27,7 @@ def trained(folder, recipe, steps, **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("coronaria.training.run.Budget", lambda _deadline: Budget(steps=steps))
         patch.setattr(ascaris_classifier, "pretrained", lambda spec: build_network(spec, pretrained=False))
+        patch.setattr(ascaris_classifier, "BATCH_SIZE", 2)
         return coronaria.train(folder / "set", recipe=recipe, out=folder / "model", size=64, **options)
 
 
@@ -107,6 +108,17 @@ def test_the_classifier_weighs_the_features_and_fills_in_undefined_ones():
     mean, undefined, *changed = network(torch.ones(5, 2, 32, 32), features)["abnormal"].flatten().tolist()
     assert undefined == pytest.approx(mean, abs=1e-6)
     assert all(abs(each - mean) > 1e-5 for each in changed)
+
+
+def test_a_set_with_only_marked_lesions_gives_a_crop_level_classifier(tmp_path):
+    for seed in range(3):
+        phantom = simulate(seed, lesions=[LesionPlan(70)])
+        write_picture(tmp_path / f"set/images/p{seed}.png", phantom.frame())
+        write_picture(tmp_path / f"set/stenosis/p{seed}.png", phantom.truth().stenosis * np.uint8(255))
+    card = trained(tmp_path, "ascaris-classifier", 1)
+    assert "Normal or abnormal, crop-level: AUC" in {score.name for score in card.scores}
+    verdict = coronaria.analyze(phantom.frame(), modality="angio", model=tmp_path / "model").verdict
+    assert verdict.evidence == "untested"
 
 
 def test_the_wrong_kind_of_labels_gets_a_message(tmp_path):

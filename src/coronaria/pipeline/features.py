@@ -49,7 +49,7 @@ def artery_features(scan: Scan, marks: Marks, result: Result) -> tuple[Row, ...]
 def classify_scan(scan: Scan, marks: Marks, result: Result, model: Model) -> Verdict | None:
     """Return the verdict on the measured frame of an angiogram, where `model` has a classifier."""
     classifier = find_classifier(model)
-    if not (classifier and marks.angio and result.angio and result.frame):
+    if not (classifier and marks.angio and result.angio and result.frame and result.status == "measured"):
         return None
     vessel = marks.angio.masks["vessel"].array() > 0
     region = Segmented.of(scan.frames[result.frame - 1], vessel, inverted=result.angio.inverted)

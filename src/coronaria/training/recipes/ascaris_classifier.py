@@ -91,8 +91,13 @@ def train(job: Job) -> None:
     write_curves(job.out, spec.name, history, BATCH_SIZE)
     first = {"image": examples.bank.batch(torch.tensor([0])).images, "features": examples.features[:1]}
     export_network(network, spec, job.out, [first])
+    segmenter = given.folders[0].card.name if "vessel" in given.targets else "angio"
     card = finish(
-        job, modality="angio", recipe="ascaris-classifier", networks=[spec], notes=[CROP_NOTE] * crop_level
+        job if find_classifier(given) else dataclasses.replace(job, start=None),
+        modality="angio",
+        recipe="ascaris-classifier",
+        networks=[spec],
+        notes=[f"It learnt on the vessel masks of the model {segmenter}.", *[CROP_NOTE] * crop_level],
     )
     write_record(job.out / CARD_NAME, _scored(card, job, given), indent=1)
 
