@@ -127,7 +127,7 @@ def test_handles_names_scale_another_frame_and_a_stale_tab(browser, out):
             assert getattr(result_of(out, case).lesions[0], field)[1] == index + 5
 
         use(page, "r", lesion.position_px)
-        page.locator("dialog select").select_option("9a")
+        page.keyboard.type("9a")
         with saving(page):
             page.keyboard.press("Enter")
         assert result_of(out, case).lesions[0].segment == "9a"
@@ -215,3 +215,37 @@ def test_a_moved_source_gets_a_message_and_can_be_pointed_to(browser, analysed, 
             expect(page.locator("#trouble")).to_be_hidden()
     finally:
         elsewhere.rename(scans)
+
+
+def test_an_edge_is_traced_and_stretches_and_an_occlusion_are_marked(browser, out):
+    with reading(browser, out, "angio") as (page, case):
+        lesion = result_of(out, case).lesions[0]
+        vessel = result_of(out, case).vessels[lesion.vessel]
+        line, left, right = map(np.array, (vessel.centreline_px, vessel.left_edge_px, vessel.right_edge_px))
+        first = lesion.extent[0] - 30
+        inward = (0.7 * right + 0.3 * left)[first : first + 21]
+        page.keyboard.press("n")
+        page.keyboard.press("t")
+        with saving(page):
+            drag(page, *(on_screen(page, point) for point in inward[::2]))
+        traced = result_of(out, case).vessels[lesion.vessel]
+        assert traced.diameter_px[first + 10] == pytest.approx(0.7 * vessel.diameter_px[first + 10], abs=0.3)
+
+        page.keyboard.press("0")
+        for key, points in (
+            ("y", line[list(lesion.extent)]),
+            ("u", line[[first, first + 20]]),
+            ("b", line[-9:-8]),
+        ):
+            with saving(page):
+                use(page, key, *points)
+        marked = result_of(out, case)
+        assert marked.targets[0].minimal_diameter_mm == lesion.minimal_diameter_mm
+        assert "marked unreadable" in [each.label for each in marked.vessels[lesion.vessel].unmeasured]
+        expect(page.locator("#statements")).to_contain_text("Occlusion (100 %)")
+
+        page.mouse.move(600, 300)
+        page.mouse.down(button="right")
+        page.mouse.move(650, 340)
+        page.mouse.up(button="right")
+        expect(page.locator(".layer image")).to_have_attribute("filter", "url(#window)")

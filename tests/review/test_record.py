@@ -46,13 +46,19 @@ def test_the_automatic_result_is_kept_beside_who_changed_what_and_when(out, desk
 def test_undo_steps_back_to_the_automatic_result_and_stays_in_the_record(out, desk_of):
     case, desk = case_of(out, "angio"), desk_of()
     automatic, scaled = act(desk, case), act(desk, case, SCALE)
-    assert act(desk, case, RejectScan()).status == "not_measurable"
-    assert act(desk, case, StartAgain()).lesions == automatic.lesions
+    assert act(desk, case, RejectScan(), StartAgain()).lesions == automatic.lesions
     assert act(desk, case, Undo(), Undo()) == scaled
     assert act(desk, case, Undo()) == current_result(out / case.name, case.digest) == automatic
     assert len(desk.reading(case.id).review.entries) == 6
     with pytest.raises(InputError, match="nothing to undo"):
         act(desk, case, Undo())
+
+
+@pytest.mark.parametrize("modality", ["angio", "oct", "ct"])
+def test_a_rejected_scan_is_not_measurable_and_confirms_no_negative(out, desk_of, modality):
+    result = act(desk_of(), case_of(out, modality), RejectScan(), Accept((1,)))
+    assert (result.status, result.lesions, result.review.state) == ("not_measurable", (), "accepted")
+    assert "confirmed" not in result.evidence.values()
 
 
 def test_an_edit_after_accepting_needs_accepting_again(out, desk_of):

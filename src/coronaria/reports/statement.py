@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 from coronaria.results.base import Evidence
+from coronaria.results.oct import LUMEN
+from coronaria.results.result import Result
 
 Tone = Literal["finding", "clear", "provisional", "unknown"]
 
@@ -25,6 +27,13 @@ class Statement(NamedTuple):
 def is_firm(evidence: Evidence | None) -> bool:
     """Only what was tested, or confirmed by a reader, is a conclusion, and only its absence a negative."""
     return evidence in ("tested", "confirmed")
+
+
+def evidence_at(result: Result, target: str, frame: int | None) -> Evidence | None:
+    """Return the evidence for what was found on one frame, which a reader can confirm without seeing all."""
+    review = result.review
+    confirmed = () if review is None else review.frames if target == LUMEN else review.plaque_frames
+    return "confirmed" if frame in confirmed else result.evidence.get(target)
 
 
 def stated(text: str, evidence: Evidence | None, note: str = "") -> Statement:

@@ -117,12 +117,13 @@ class Review(Record, frozen=True, kw_only=True):
     @property
     def marks(self) -> Marks:
         actions, base = self.actions, self.bases[self.base].marks
-        rejected = any(isinstance(action, RejectScan) for action in actions)
+        if any(isinstance(action, RejectScan) for action in actions):
+            # An angiogram keeps its frame, on which two clicks can still trace a vessel.
+            base = replace(base, reason="a reader found the scan unreadable", oct=None, ct=None)
         return replace(
             base,
             options=self.result.options,
             corrections=tuple(action for action in actions if isinstance(action, Correction)),
-            reason="a reader found the scan unreadable" if rejected else base.reason,
         )
 
 

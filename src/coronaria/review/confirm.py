@@ -15,6 +15,7 @@ from coronaria.results.corrections import (
     DrawOutline,
     MoveContour,
     SetLesionEnds,
+    SetLesionFrames,
     SetLipidArc,
     SetReference,
 )
@@ -43,8 +44,8 @@ def confirmed(result: Result, actions: Sequence[Action]) -> Result:
         return replace(lesion, evidence=_CONFIRMED) if is_confirmed else lesion
 
     quantities = {
-        *(_OF_THE_LUMEN if _covers(seen, lumen_frames(result)) else ()),
-        *(_OF_PLAQUE if _covers(plaque_seen, plaque_frames(result)) else ()),
+        *(_OF_THE_LUMEN if _covers(seen, measured_frames(result)) else ()),
+        *(_OF_PLAQUE if _covers(plaque_seen, measured_frames(result)) else ()),
     }
     evidence: dict[str, Evidence] = {
         name: "confirmed" if name in quantities else level for name, level in result.evidence.items()
@@ -68,17 +69,10 @@ def shown_on(lesion: Lesion, result: Result) -> int:
     return lesion.frame if lesion.vessel is None else result.vessels[lesion.vessel].frame
 
 
-def lumen_frames(result: Result) -> set[int]:
+def measured_frames(result: Result) -> set[int]:
     """Return the frames that a reader has to see before the scan as a whole, or a negative, is confirmed."""
     usable = {each.frame for each in result.frames if UNUSABLE.isdisjoint(each.flags)}
     return usable | {vessel.frame for vessel in result.vessels}
-
-
-def plaque_frames(result: Result) -> set[int]:
-    """Return the frames with plaque. To confirm that there is none takes them all."""
-    frames = lumen_frames(result)
-    marked = {each.frame for each in result.frames if each.outlines_px.keys() & {CAP, LIPID, VASA}}
-    return (frames & marked) or frames
 
 
 def _concerns_plaque(action: Action) -> bool:
@@ -91,7 +85,8 @@ def _shapes(correction: Correction, lesion: Lesion, result: Result) -> bool:
     if correction.frame != shown_on(lesion, result):
         return False
     if lesion.vessel is None:
-        return isinstance(correction, DrawOutline) and correction.target == LUMEN
+        is_lumen = isinstance(correction, DrawOutline) and correction.target == LUMEN
+        return is_lumen or isinstance(correction, SetLesionFrames)
     match correction:
         case AddLesion() | SetLesionEnds():
             points = [correction.start_px, correction.end_px]

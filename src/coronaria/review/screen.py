@@ -15,7 +15,7 @@ from coronaria.results.base import Point, Record
 from coronaria.results.confirmation import Confirmation
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.review import Action, is_outdated, standing
-from coronaria.review.confirm import lumen_frames, plaque_frames
+from coronaria.review.confirm import measured_frames
 from coronaria.review.reading import Reading
 
 _CURVE_SIZE = (760, 132)
@@ -60,8 +60,7 @@ class Screen(Record, frozen=True, kw_only=True):
     scene: Scene
     start: int
     measured_frame: int | None
-    lumen_frames: list[int]
-    plaque_frames: list[int]
+    frames_to_see: list[int]
 
 
 def screen_of(reading: Reading) -> Screen:
@@ -88,8 +87,7 @@ def screen_of(reading: Reading) -> Screen:
         scene=scene_of(shown, list(range(1, len(shown.pictures) + 1)), curves),
         start=shown.key_frames[0],
         measured_frame=result.frame if result.modality == "angio" else None,
-        lumen_frames=sorted(lumen_frames(result)),
-        plaque_frames=sorted(plaque_frames(result)),
+        frames_to_see=sorted(measured_frames(result)),
     )
 
 

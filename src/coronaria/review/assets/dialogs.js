@@ -18,6 +18,10 @@ async function askNumber(question, limits) {
 /** Typing a segment's number picks it. */
 function askName(segments) {
   const options = segments.map(([name, words]) => new Option(/^\d/.test(name) ? `${name}  ${words.replace(/ \(.*/, "")}` : name, name));
-  const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), event.target.form.querySelector("button").click());
+  const onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    event.target.form.querySelector("button").click();
+  };
   return ask("Segment", element("select", { size: 12, required: true, onkeydown }, ...options));
 }

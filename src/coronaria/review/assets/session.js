@@ -116,6 +116,7 @@ class Session {
     if (this.isBusy || !this.screen) return false;
     const { id, turn } = this;
     this.busy(true);
+    byId("toast").hidden = true;
     saying("Saving");
     const answer = await api(`cases/${id}/actions`, { revision: this.screen.revision, action }).catch((error) => ({ error }));
     if (answer.error) saying("Not saved", true);
@@ -140,7 +141,7 @@ class Session {
     const middle = action.start_px && action.start_px.map((value, axis) => (value + action.end_px[axis]) / 2);
     const near = isAfresh ? null : (action.position_px ?? middle ?? this.finding?.position_px);
     await this.show(answer, isAfresh ? screen.start : this.viewer.wanted, near);
-    if (action.kind === "ConfirmPlaque") toast(`plaque confirmed on ${this.share(screen.plaque_frames, screen.review.plaque_frames)}`);
+    if (action.kind === "ConfirmPlaque") toast(`plaque confirmed on ${this.share(screen.frames_to_see, screen.review.plaque_frames)}, those that you viewed`);
   }
 
   share(needed, done) {
@@ -155,9 +156,9 @@ class Session {
     if (isNew && !(await this.act({ kind: "Accept", frames: [...this.seen] }))) return;
     const open = this.screen.findings.filter((finding) => !finding.is_confirmed).length;
     const next = this.worklist.nextUnread();
-    const isPartial = this.screen.lumen_frames.some((frame) => !this.screen.review.frames.includes(frame));
+    const isPartial = this.screen.frames_to_see.some((frame) => !this.screen.review.frames.includes(frame));
     const remarks = [
-      isPartial && `Accepted on ${this.share(this.screen.lumen_frames, this.screen.review.frames)}, those that you viewed.`,
+      isPartial && `Accepted on ${this.share(this.screen.frames_to_see, this.screen.review.frames)}, those that you viewed.`,
       open && `${open} of its findings ${open > 1 ? "stay" : "stays"} unconfirmed.`,
       !next && "No listed scan is left to read.",
     ].filter(Boolean);
