@@ -47,7 +47,7 @@ def run(data: Path | None) -> Iterable[Row]:
 
 def _read(client: httpx.Client) -> Iterator[Row]:
     for item in client.get("/worklist").json()["items"]:
-        name, case = item["name"].removesuffix(".dcm"), f"/cases/{item['id']}"
+        name, case = Path(item["name"]).stem, f"/cases/{item['id']}"
         screen, wait_ms = _shown(client, case)
         yield Row(f"review: open {name}", wait_ms, "ms", at_most=500)
         client.get(f"{case}/warm").raise_for_status()

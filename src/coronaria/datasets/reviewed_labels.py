@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from coronaria.arrays import Array, BoolArray, ByteArray, FloatArray
-from coronaria.datasets.polygons import fill
 from coronaria.datasets.samples import UNKNOWN
+from coronaria.filters.polygons import fill
 from coronaria.filters.steps import window
 from coronaria.lumen.path import normals, point_labels, runs
 from coronaria.lumen.points import measured_points

@@ -27,6 +27,7 @@ class Item(Record, frozen=True, kw_only=True):
 
     id: str
     name: str
+    subject: str | None
     modality: Modality
     finding: str
     doubt: str
@@ -109,7 +110,8 @@ def _item(case: Case, result: Result | Glance) -> Item:
     _, finding, doubt = triage(result)
     return Item(
         id=case.id,
-        name=f"{case.subject} {Path(case.source).name}" if case.named else Path(case.source).name,
+        name=case.source,
+        subject=case.subject if case.named else None,
         modality=result.modality,
         finding=finding,
         doubt=doubt,

@@ -52,8 +52,10 @@ class Editor {
 
   async finish(input) {
     const { tool, session } = this;
-    const frame = this.viewer.frame;
     this.hold(null);
+    // A key can outrun the frame that it was meant for.
+    if (!input.length) await this.viewer.loading;
+    const frame = this.viewer.frame;
     const action = await tool.make(input, session);
     if (action) session.act({ frame, ...action });
   }

@@ -5,7 +5,7 @@ function bind(session) {
   const undo = () => session.screen?.review && session.act({ kind: "Undo" });
   const move = (direction) => session.open(worklist.following(direction)[0]?.id ?? session.id);
   const keys = {
-    Enter: () => session.accept(),
+    Enter: () => (editor.tool ? editor.take(editor.tool) : session.accept()),
     ArrowDown: () => move(1),
     ArrowUp: () => move(-1),
     Escape: () => editor.hold(null),
@@ -36,7 +36,7 @@ function bind(session) {
   // After a click, Enter and Space go back to meaning accept and play.
   addEventListener("click", (event) => event.detail && event.target.closest(".app button, summary")?.blur());
 
-  byId("accept").onclick = keys.Enter;
+  byId("accept").onclick = () => session.accept();
   byId("undo").onclick = undo;
   byId("notes").onclick = ({ target }) => (target.ariaPressed = byId("statements").classList.toggle("whole"));
   byId("help").onclick = keys["?"];
