@@ -8,7 +8,7 @@ from coronaria.arrays import FloatArray
 from coronaria.lumen.path import arc_length, smooth
 
 KNOTS = 120
-MAX_SHIFT = 0.35
+MAX_SHIFT = 0.6
 """As a share of the artery's length."""
 BEND_COST = 0.05
 """Of one step of stretching, against the squared difference of two relative widths."""
@@ -46,7 +46,7 @@ def matched_places(
         ]
     )
     cost = np.minimum((seen - wanted) ** 2, WORST_MATCH)
-    cost = np.nan_to_num(cost, nan=0.012) + 0.004 * np.abs(shifts) / shifts[-1]
+    cost = np.nan_to_num(cost, nan=0.012) + 0.006 * np.abs(shifts) / shifts[-1]
     moves = np.zeros(cost.shape, np.int8)
     total = np.pad(cost[:, 0], ((0, 0), (1, 1)), constant_values=np.inf)
     for knot in range(1, KNOTS):

@@ -14,6 +14,7 @@ from coronaria.lumen.path import arc_length, smooth
 
 OPEN_QUANTILE, CALCIFIED_QUANTILE = 0.7, 0.35
 """Of the views' radii. One that misses an eccentric lumen reads too little, and blooming reads too much."""
+ASTRAY = 0.3
 STEADIED_RADII = 0.5
 
 
@@ -80,12 +81,15 @@ class Lumen:
         )
         misfit = self.gather([view.edges.misfit for view in self.views])
         trust = np.nan_to_num(np.where(self.outlined.all(axis=2), 1, 0.15) / (1 + (misfit / 4) ** 2))
+        # A view that was matched to the wrong place differs from the rest by much of the artery's width.
+        astray = (self.radii - np.nanmedian(self.radii, axis=0)) / self.main.strip.healthy_px
+        trust /= 1 + np.nan_to_num(astray / ASTRAY) ** 4
         order = np.argsort(self.radii, axis=0)
-        radii, trust = (
+        radii, weight = (
             np.take_along_axis(each, order, axis=0) for each in (np.nan_to_num(self.radii), trust)
         )
-        rank = (trust.cumsum(axis=0) - trust / 2) / trust.sum(axis=0)
-        joined = np.average(radii, axis=0, weights=trust * np.exp(-(((rank - quantile) / 0.22) ** 2) / 2))
+        rank = (weight.cumsum(axis=0) - weight / 2) / weight.sum(axis=0)
+        joined = np.average(radii, axis=0, weights=weight * np.exp(-(((rank - quantile) / 0.22) ** 2) / 2))
         # Noise adds to the area of a lumen that is thinner than the blur, not to its radius.
         blur, reach = (
             self.main.optics.blur_px,

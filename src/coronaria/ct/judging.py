@@ -6,15 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from coronaria.ct.joining import Lumen
+from coronaria.ct.profiles import END
 from coronaria.lumen.path import nearest, runs, smooth
 from coronaria.lumen.points import measured_points
+from coronaria.lumen.profile import Profile
 from coronaria.lumen.reading import Reading
 from coronaria.results.corrections import RejectLesion
 from coronaria.results.ct import Course, CtMarks
 from coronaria.results.findings import Lesion, Occlusion
 
 MIN_BLOOD_HU = 150
-MIN_CONTRAST_TO_NOISE = 4
+MIN_CONTRAST_TO_NOISE = 3
 CLOSED_SHARE = 0.13
 CLOSED_DIAMETERS = 2.0
 """No lumen wider than that share of the reference, over this length, may be an occlusion."""
@@ -34,7 +36,7 @@ def why_unreadable(lumens: Sequence[Lumen], marks: CtMarks) -> str | None:
     return None
 
 
-def appraise(lesion: Lesion, lumen: Lumen) -> Lesion | None:
+def appraise(lesion: Lesion, profile: Profile, lumen: Lumen) -> Lesion | str | None:
     """Score a narrowing by its depth over the noise, and by whether the model marks it too."""
     first, last = lesion.extent
     ripple = lumen.radius - smooth(lumen.radius, 2 * lumen.radius_in_points)
@@ -42,6 +44,16 @@ def appraise(lesion: Lesion, lumen: Lumen) -> Lesion | None:
     clarity = (lesion.reference_diameter_px - lesion.minimal_diameter_px) / noise
     marked = lumen.marked("stenosis")
     support = 0.5 if marked is None else float(np.clip(2 * marked[first : last + 1].max(), 0, 1))
+    # Without a healthy stretch beyond it, this may be where the artery leaves the picture.
+    beyond = (profile.measured & (profile.diameter_px > 0.75 * lesion.reference_diameter_px))[
+        (first + last) // 2 :
+    ]
+    if (
+        support <= 0.5
+        and beyond.sum() * lumen.step_px < 2 * lesion.reference_diameter_px
+        and profile.distance_px[-1] - profile.distance_px[last] < 6 * lesion.reference_diameter_px
+    ):
+        return END
     if clarity < 4.5 * (1 - support):
         return None
     return replace(lesion, score=round(0.5 * support + 0.5 * float(np.tanh(clarity / 8)), 3))

@@ -61,7 +61,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
         if scale.mm_per_pixel
         else MIN_REFERENCE_SHARE * widest,
         target_segment=marks.options.target_segment,
-        appraise=lambda lesion, _: appraise(lesion, by_frame[lesion.frame]),
+        appraise=lambda lesion, profile: appraise(lesion, profile, by_frame[lesion.frame]),
     )
     lengthwise = scale
     if ct.kind == "sections" and not (scan.calibration.mm_per_frame and scan.calibration.mm_per_pixel):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from coronaria.arrays import Array, FloatArray
@@ -74,7 +75,9 @@ def _profile(lumen: Lumen, artery: str | None, reasons: Array) -> Profile:
 def _ends(lumen: Lumen) -> Array:
     """A lumen fades at a tip, and opens into the aorta at an ostium."""
     reasons = np.full(len(lumen.radius), "", object)
-    reasons[np.isfinite(lumen.radii).mean(axis=0) < 1 / 3] = FEW_VIEWS
+    # At either end, a few views may have strayed beyond the artery.
+    needed = np.interp(np.linspace(-1, 1, len(reasons)) ** 2, [0.5, 0.6], [0.2, 0.45])
+    reasons[np.isfinite(lumen.radii).mean(axis=0) < needed] = FEW_VIEWS
     sides = lumen.outlined.sum(axis=(0, 2)) / np.isfinite(lumen.radii).sum(axis=0) / 2
     merged = smooth(sides, lumen.radius_in_points / 2) < 0.6
     narrowed = lumen.radius < 0.75 * lumen.main.optics.mask_scale * lumen.main.strip.healthy_px
@@ -83,9 +86,16 @@ def _ends(lumen: Lumen) -> Array:
     reasons[: round(0.9 * healthy[0]) + 1] = END
     # A narrowing with no wider lumen beyond it is the artery running out.
     last = len(reasons) - round(1.5 * healthy[-1]) - 2
-    onward = np.maximum.accumulate(lumen.radius[last::-1])[::-1]
+    lasting = cv2.erode(lumen.radius[:, None], np.ones((round(2.5 * healthy[-1]) | 1, 1)))[:, 0]
+    onward = np.maximum.accumulate(lasting[last::-1])[::-1]
     before = np.median(lumen.radius[max(0, last - round(16 * lumen.radius_in_points)) : last + 1])
-    reasons[max(len(reasons) // 2, int((onward > 0.75 * before).sum())) :] = END
+    reasons[max(len(reasons) // 2, int((onward > 0.7 * before).sum())) :] = END
+    # So may a trace that goes on for a little beyond a chamber or the aorta.
+    sound = [run for run in runs(reasons == "") if run[1] - run[0] > 7 * lumen.radius_in_points] or [
+        (0, last)
+    ]
+    outside = np.r_[: sound[0][0], sound[-1][1] + 1 : len(reasons)]
+    reasons[outside[reasons[outside] == ""]] = END
     return reasons
 
 

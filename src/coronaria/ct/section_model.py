@@ -84,7 +84,7 @@ def _keep_possible(fitted: FloatArray, expected: FloatArray) -> None:
     fitted[:, CALCIUM] = np.maximum(fitted[:, CALCIUM], 0)
     fitted[:, CALCIUM_WIDTH] = np.clip(fitted[:, CALCIUM_WIDTH], blur, 3 * blur)
     # A deposit lies outside the lumen, so its middle is at least half its thickness from the edge.
-    half_thickness = 1.3 * np.sqrt(fitted[:, CALCIUM_WIDTH] ** 2 - blur**2 + 1e-6)
+    half_thickness = 1.3 * np.sqrt(np.abs(fitted[:, CALCIUM_WIDTH] ** 2 - blur**2))
     fitted[:, CALCIUM_GAP] = np.maximum(fitted[:, CALCIUM_GAP], half_thickness[:, None])
 
 

@@ -13,6 +13,8 @@ SAMPLES = 25
 LESION_RADII = 14
 """The mask's width is closed over this length to guess the healthy one."""
 STEADIED_RADII = 0.5
+LOWEST_FAT_HU = -120
+"""Anything much darker beside an artery is lung, whose edge would outweigh the lumen's."""
 CLIPPED_SHARE = 0.015
 MAX_OVERLAY_SHARE = 0.15
 """A picture with more colour than this is tinted, not written on."""
@@ -58,6 +60,8 @@ def cut_strip(
     healthy = healthy_radius(radius_px, typical / step)
     offsets = (1.5 * healthy + 0.6 * typical + 1)[:, None] * np.linspace(-1, 1, SAMPLES)
     values = straighten(picture, points, offsets)
+    if in_hounsfield:
+        values = np.maximum(values, LOWEST_FAT_HU - 60)
     clipped = np.zeros_like(values)
     low, high = cv2.minMaxLoc(picture)[:2]
     for side, limit in ((-1, low), (1, high)):

@@ -8,12 +8,10 @@ import numpy as np
 from coronaria.arrays import FloatArray
 from coronaria.ct.expectations import Optics, expectations
 from coronaria.ct.section_model import BLOOD, BLUR, PLAIN, RADIUS, solve
-from coronaria.ct.strips import Strip, darkest_sides, stacked
+from coronaria.ct.strips import LOWEST_FAT_HU, Strip, darkest_sides, stacked
 
 ROWS = 80
 """For each of up to three views."""
-LOWEST_FAT_HU = -120
-"""Anything darker beside an artery is lung."""
 
 
 def survey(strips: Sequence[Strip], like: Optics | None = None) -> Optics:
@@ -21,7 +19,7 @@ def survey(strips: Sequence[Strip], like: Optics | None = None) -> Optics:
     values, radius, healthy = (stacked(strips, name) for name in ("values", "radius_px", "healthy_px"))
     middle, sides = values[:, values.shape[1] // 2], darkest_sides(values)
     apart = middle - sides.max(axis=1)
-    plain = (radius / healthy >= np.quantile(radius / healthy, 0.3)) & (apart > 0.4 * np.quantile(apart, 0.9))
+    plain = (radius / healthy >= np.quantile(radius / healthy, 0.3)) & (apart > 0.4 * np.quantile(apart, 0.7))
     rows = np.flatnonzero(plain if plain.any() else healthy)
     rows = rows[:: len(rows) // (ROWS * min(len(strips), 3)) + 1]
     place = np.concatenate([np.linspace(0, 1, len(strip.values)) for strip in strips])[rows]

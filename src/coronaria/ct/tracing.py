@@ -7,7 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from coronaria.arrays import Array, BoolArray, ByteArray, FloatArray
-from coronaria.ct.strips import grey_values
+from coronaria.ct.ridge import onward
+from coronaria.ct.strips import darkest_sides, grey_values
+from coronaria.lumen.edges import half_maximum
 from coronaria.lumen.path import resample, sample, smooth, straighten
 from coronaria.lumen.tree import trace_tree
 from coronaria.models.card import Target
@@ -21,7 +23,7 @@ SMALLEST_CLUSTER_PX = 100
 NETWORK_WINDOW_HU = (-500, 1300)
 MIN_LENGTH_RADII = 14
 MAX_GAP_RADII = 14
-GOOD_RADIUS_PX = (1.8, 11.0)
+GOOD_RADIUS_PX = (3.0, 11.0)
 """On the network's grid. An artery outside this range gets a second look at a better scale."""
 MIN_CONFIDENCE = 0.75
 
@@ -31,7 +33,7 @@ def find_masks(picture: FloatArray, model: Model, *, in_hounsfield: bool) -> dic
     shown = np.clip(picture, *NETWORK_WINDOW_HU) if in_hounsfield else picture
     found, zoom = _probabilities(shown, model)
     vessel = (found["lumen"] > 0.3).astype(np.uint8)
-    radius, least = _typical_radius(vessel), GOOD_RADIUS_PX[0] * (2 if zoom < 0.6 else 1)
+    radius, least = _typical_radius(vessel), GOOD_RADIUS_PX[0] * (1.3 if zoom < 0.6 else 1)
     if radius and not least < radius * zoom < GOOD_RADIUS_PX[1]:
         left, top, width, height = cv2.boundingRect(vessel)
         margin = max(width, height) // 3
@@ -39,7 +41,7 @@ def find_masks(picture: FloatArray, model: Model, *, in_hounsfield: bool) -> dic
             slice(max(0, top - margin), top + height + margin),
             slice(max(0, left - margin), left + width + margin),
         )
-        scale = float(np.clip(4.5 / radius, 0.1, 2))
+        scale = float(np.clip(5 / radius, 0.1, 2))
         size = np.maximum(8, np.array(shown[crop].shape[::-1]) * scale).astype(int).tolist()
         again, _ = _probabilities(cv2.resize(shown[crop], size, interpolation=cv2.INTER_AREA), model)
         for name, probability in again.items():
@@ -106,12 +108,23 @@ def trace_view(frame: int, picture: Array, masks: dict[str, BoolArray]) -> ViewM
     if branch is None or len(branch.points) < MIN_LENGTH_RADII * typical:
         return marks
     points = resample(branch.points + np.array([left, top]), max(1.0, typical / 4))
-    offsets = np.linspace(-2.5, 2.5, 21) * typical
-    lumen = straighten(masks["lumen"], points, offsets).clip(0, 1)
-    radius = smooth(lumen.sum(axis=1) * (offsets[1] - offsets[0]) / 2, 1.0).clip(0)
-    grey = grey_values(picture)
+    grey, offsets = grey_values(picture), np.linspace(-2.5, 2.5, 21) * typical
     if np.median(sample(grey, points) - straighten(grey, points, offsets).min(axis=1)) <= 0:
         return marks
+    masked = (
+        straighten(masks["lumen"], points, offsets).clip(0, 1).sum(axis=1) * (offsets[1] - offsets[0]) / 2
+    )
+    for _ in range(2):
+        if len(more := onward(grey, points, masked)):
+            beyond = resample(smooth(resample(np.vstack([points[-1], more])), 2), max(1.0, typical / 4))[1:]
+            last = np.quantile(masked[-len(masked) // 8 :], 0.6)
+            points, masked = np.vstack([points, beyond]), np.r_[masked, np.full(len(beyond), last)]
+        points, masked = points[::-1], masked[::-1]
+    # A mask may take in the tissue around a thin artery, which would turn its taper round.
+    strip = smooth(straighten(grey, points, offsets), 1.5)
+    floor = np.quantile(darkest_sides(strip).max(axis=1), 0.5)
+    one, other = half_maximum(np.maximum(strip, floor), offsets, np.maximum(masked / 2, 1))
+    radius = smooth(np.minimum(masked, 0.55 * (other - one)), 1.0).clip(0)
     return replace(
         marks,
         centreline_px=tuple(map(tuple, points.round(2).tolist())),
@@ -133,7 +146,7 @@ def from_proximal(views: Sequence[ViewMarks]) -> tuple[ViewMarks, ...]:
     if (tapers * ways).mean() < -0.08:
         ways = -ways
     # A view that plainly tapers the other way was saved upside down.
-    ways = np.where(tapers * ways < -0.2, -ways, ways)
+    ways = np.where(tapers * ways < -0.3, -ways, ways)
     way = {view.frame: int(each) for view, each in zip(traced, ways, strict=True)}
     return tuple(
         replace(view, centreline_px=view.centreline_px[::-1], radius_px=view.radius_px[::-1])

@@ -46,9 +46,8 @@ class Patient:
         given = np.r_[-1024, np.column_stack([low, inner]).ravel(), high[-1], 3000]
         made = np.r_[-1024, np.column_stack([low, inner + np.c_[-pull, pull]]).ravel(), high[-1], 3000]
         made = np.where(made > 100, 100 + (made - 100) * (self.scanner.lumen_hu - 100) / 320, made)
-        return np.asarray(np.interp(np.arange(-1024, 3001), given, made), np.float32)[
-            np.clip(hu + 1024, 0, 4024).astype(np.intp)
-        ]
+        table = np.interp(np.arange(-1024, 3001), given, made)
+        return np.asarray(table[np.clip(hu + 1024, 0, 4024).astype(np.intp)], np.float32)
 
 
 def make_patient(
