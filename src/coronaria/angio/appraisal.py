@@ -61,6 +61,7 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         "turn": float(1 - (across[max(throat - 8, 0)] @ across[min(throat + 8, len(across) - 1)])),
         "bridged": float(any(start <= last and first <= end for start, end in course.bridged)),
         "root": float(course.parent is None and not before.any()),
+        "stray": float(course.stray),
         "loop": float(not course.free_end),
         "shift": float(abs(chords.centre[throat]) / (unit * scale)),
         "shadow": float(

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from coronaria.angio.canvas import Canvas
+from coronaria.angio.extension import extended
 from coronaria.angio.profiles import without_notches
-from coronaria.angio.ridges import follow_ridge, rough_widths
-from coronaria.angio.stumps import MAX_CARRIED_ON, look_beyond
+from coronaria.angio.ridges import follow_ridge, look_beyond, ridge_depths, rough_widths
+from coronaria.angio.stumps import MAX_CARRIED_ON
 from coronaria.arrays import BoolArray
-from coronaria.lumen.path import smooth, straighten
 from coronaria.lumen.tree import Branch, trace_tree
 from coronaria.results.base import Point
 
@@ -21,9 +21,13 @@ ALIKE_ENDS, WIDER_END = 0.9, 1.4
 """Ratios of a trunk's last width to its first."""
 
 
-def find_branches(canvas: Canvas, vessel: BoolArray, ostium: Point | None) -> list[Branch]:
+def find_branches(canvas: Canvas, vessel: BoolArray, ostium: Point | None, *, extend: bool) -> list[Branch]:
+    """`extend` lets a vessel be followed beyond its mask."""
     vessel = _tidy(vessel)
     branches = trace_tree(vessel, root_px=ostium, max_gap_px=MAX_GAP_PX)
+    if extend and (longer := extended(canvas, vessel, branches)) is not None:
+        vessel = _tidy(longer)
+        branches = trace_tree(vessel, root_px=ostium, max_gap_px=MAX_GAP_PX)
     if branches and _runs_backwards(canvas, branches[0]):
         branches = trace_tree(vessel, root_px=tuple(branches[0].points[-1].tolist()), max_gap_px=MAX_GAP_PX)
     return [_unpinched(canvas, _across_gaps(canvas, branch)) for branch in branches]
@@ -74,7 +78,6 @@ def _unpinched(canvas: Canvas, branch: Branch) -> Branch:
     pinched = radius < 0.7 * healthy
     if not pinched.any() or pinched.all():
         return branch
-    strip = smooth(straighten(canvas.attenuation, branch.points, np.outer(healthy + 3, (-1, 0, 1))), 1)
-    depth = strip[:, 1] - strip[:, ::2].mean(axis=1)
+    depth = ridge_depths(canvas, branch.points, healthy)
     rate = max(float(np.median((depth / radius)[~pinched])), 1e-6)
     return replace(branch, radius_px=np.where(pinched, np.clip(depth / rate, radius, healthy), radius))

@@ -13,6 +13,8 @@ from coronaria.scans.scan import Scan
 
 SIDE_PX = 512
 """Pictures are brought to about this size, so that a result does not depend on how one was exported."""
+UNEVEN_EXPOSURE = (1.8, 3.0)
+"""Ratios of bright to dim background at which evening it out starts, and is at its fullest."""
 DARKEST = 0.015
 """Of the brightest: added before the logarithm, which would otherwise blow up the noise in shadows."""
 
@@ -43,6 +45,15 @@ class Canvas:
     def attenuation(self) -> FloatArray:
         """Rises in proportion to the contrast in a ray's way, whatever lies behind it."""
         return np.asarray(-np.log(self.grey + np.float32(DARKEST * self._white + 1e-30)), np.float32)
+
+    @cached_property
+    def levelled(self) -> FloatArray:
+        """For the network, which misses arteries in deep shade: a very uneven exposure is evened out."""
+        small = cv2.morphologyEx(resized(self.grey, (64, 64)), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+        light = cv2.GaussianBlur(small, (0, 0), 1.5) + 0.05 * small.max() + 1e-20
+        dim, bright = np.quantile(light[10:-10, 10:-10], (0.1, 0.9))
+        power = float(np.interp(bright / dim, UNEVEN_EXPOSURE, (0, 0.8)))
+        return np.asarray(self.grey / cv2.resize(light**power, self.grey.shape[::-1]), np.float32)
 
     @cached_property
     def field(self) -> BoolArray:

@@ -2,25 +2,34 @@
 
 import numpy as np
 
+from coronaria.angio.canvas import Canvas
+from coronaria.angio.ridges import look_beyond
 from coronaria.arrays import FloatArray
 from coronaria.lumen.path import smooth
 
 CATHETER = "catheter, or a narrowing as wide as one"
-EVEN_WITHIN = 1.25
-MIN_LENGTH_WIDTHS = 2.5
-"""A narrowing at the ostium is shorter than this, or uneven."""
+REACH_PX = 200
+MIN_WIDTH_PX = 3.0
+OPEN, DIP = 0.85, 0.6
+"""The artery begins at this share of its width; a lesion dips to this share of the catheter's."""
+LONG_DIAMETERS = 3
+"""An even stretch that is longer than this is no focal lesion at the ostium."""
+SAME_DEPTH = (0.55, 1.45)
+"""A shorter one is the catheter's tip if something of about its own depth goes on behind it."""
 
 
-def catheter_points(diameter: FloatArray) -> int:
+def catheter_points(canvas: Canvas, points: FloatArray, diameter: FloatArray) -> int:
     """Return for how many points a vessel starts at one even width, before it opens into the artery."""
-    if len(diameter) < 40:
+    artery = float(smooth(diameter, 6.0)[:REACH_PX].max())
+    widths = smooth(diameter, 1.5)
+    count = int((widths[3:] > OPEN * artery).argmax()) + 3
+    own = float(np.quantile(widths[:count], 0.4))
+    if count < 6 or own < MIN_WIDTH_PX or widths[1:5].mean() > own / DIP:
         return 0
-    widths = smooth(diameter, 2.0)[4:]
-    own = float(np.median(widths[:16]))
-    uneven = (widths > EVEN_WITHIN * own) | (widths < own / EVEN_WITHIN**1.5)
-    count = int(uneven.argmax())
-    opens = np.quantile(widths[count : count + int(8 * own) + 1], 0.5) > EVEN_WITHIN * own
-    if not opens or count + 4 < MIN_LENGTH_WIDTHS * own:
-        return 0
-    # The step from the tip up to the artery's width is no narrowing either, but a dip there is.
-    return count + 4 + (int(own) if widths[count] > own else 0)
+    dips = np.flatnonzero(widths[4:count] < DIP * own)
+    if len(dips):
+        count = max(int(dips[0] + 4 - own), 0)
+    if count >= LONG_DIAMETERS * artery:
+        return count
+    behind = look_beyond(canvas, points[min(max(count - 2, 6), int(2 * own)) :: -1], own)[1]
+    return count if SAME_DEPTH[0] < behind < SAME_DEPTH[1] else 0

@@ -14,6 +14,7 @@ from coronaria.lumen.path import sample, smooth, stretches
 from coronaria.lumen.tree import Branch
 from coronaria.models.prediction import Prediction
 from coronaria.results.angio import Course
+from coronaria.results.options import Options
 
 MIN_LOOSE_POINTS = 45
 """A shorter piece that joins nothing is a stray mark."""
@@ -27,11 +28,11 @@ BIFURCATION, OVERLAP, FIELD_EDGE = "bifurcation", "overlap", "edge of the pictur
 
 
 def find_courses(
-    canvas: Canvas, vessel: BoolArray, prediction: Prediction, artery: str | None
+    canvas: Canvas, vessel: BoolArray, prediction: Prediction, options: Options
 ) -> tuple[Course, ...]:
     segments = prediction.maps["segments"]
-    main_map, namer = segments.probability(), Namer(segments, artery)
-    branches = find_branches(canvas, vessel, namer.ostium(main_map))
+    main_map, namer = segments.probability(), Namer(segments, options.artery)
+    branches = find_branches(canvas, vessel, namer.ostium(main_map), extend=not options.mask)
     numbers = _worth_keeping(branches)
     if not numbers:
         return ()
@@ -40,6 +41,11 @@ def find_courses(
     # A lesion's outline is as wide as the healthy vessel, and its lumen may lie at one side.
     stenosis = cv2.dilate(prediction.maps["stenosis"].probability(), np.ones((5, 5), np.uint8))
     calibres = {old: _calibre(branches[old]) for old in numbers}
+    roots = _roots(branches)
+    largest = np.bincount(
+        roots,
+        [(each.radius_px**2).sum() * (0.3 + on.mean()) for each, on in zip(branches, main, strict=True)],
+    ).argmax()
     courses = []
     for old in numbers:
         branch = branches[old]
@@ -58,6 +64,7 @@ def find_courses(
                 unmeasured=stretches(reasons),
                 bridged=branch.bridged,
                 free_end=branch.free_end,
+                stray=bool(roots[old] != largest),
             )
         )
     return tuple(courses)
@@ -71,17 +78,20 @@ def _complex(points: FloatArray) -> Array:
     return np.ascontiguousarray(points, np.float32).view(np.complex64)[:, 0]
 
 
+def _roots(branches: Sequence[Branch]) -> list[int]:
+    """Return the first branch of the tree to which each belongs."""
+    roots: list[int] = []
+    for number, branch in enumerate(branches):
+        roots.append(number if branch.parent is None else roots[branch.parent])
+    return roots
+
+
 def _worth_keeping(branches: Sequence[Branch]) -> dict[int, int]:
     """Return the new number of each branch that is kept."""
-    family = [len(branch.points) for branch in branches]
-    for number in reversed(range(len(branches))):
-        if (parent := branches[number].parent) is not None:
-            family[parent] += family[number]
-    attached: set[int] = set()
-    for number, branch in enumerate(branches):
-        if family[number] >= MIN_LOOSE_POINTS if branch.parent is None else branch.parent in attached:
-            attached.add(number)
-    widths = {number: np.sort(_calibre(branches[number]))[-WIDE_POINTS:][0] for number in sorted(attached)}
+    roots = _roots(branches)
+    points = np.bincount(np.array(roots, int), [len(branch.points) for branch in branches])
+    attached = [number for number, root in enumerate(roots) if points[root] >= MIN_LOOSE_POINTS]
+    widths = {number: np.sort(_calibre(branches[number]))[-WIDE_POINTS:][0] for number in attached}
     twig = min(TWIG_SHARE * max(widths.values(), default=0), TWIG_RADIUS_PX)
     kept = [number for number, width in widths.items() if width >= twig]
     largest = sorted(kept, key=lambda number: -float((branches[number].radius_px ** 2).sum()))[:MAX_COURSES]
@@ -102,6 +112,7 @@ def _obstacles(
 ) -> tuple[Array, tuple[int, ...]]:
     """Return why each point's width is no diameter, if so, and the forks of sizeable branches."""
     branch, radius = branches[number], calibres[number]
+    healthy = without_notches(radius, 41)
     reasons, forks = np.full(len(radius), "", object), []
     low, high = branch.points.min(axis=0) - 30, branch.points.max(axis=0) + 30
     for other, other_radius in calibres.items():
@@ -110,8 +121,8 @@ def _obstacles(
         if other == number or not len(near):
             continue
         distances = np.abs(_complex(branch.points)[:, None] - _complex(points[near]))
-        sizeable = other_radius[near] >= SIZEABLE * radius[:, None]
-        touching = (distances < 0.6 * radius[:, None] + other_radius[near] + 1) & sizeable
+        sizeable = other_radius[near] >= SIZEABLE * healthy[:, None]
+        touching = (distances < 0.6 * radius[:, None] + 1.15 * other_radius[near] + 1) & sizeable
         spoilt = touching.any(axis=1)
         if branches[other].parent == number:
             fork = int(distances[:, 0].argmin())

@@ -1,6 +1,6 @@
 """Where the arteries of an angiogram are: the frame, the masks and the courses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import cv2
@@ -69,7 +69,7 @@ def detect(scan: Scan, model: Model, options: Options) -> Marks:
     reason = None
     if not given and look.coronary < MIN_CORONARY:
         reason, vessel = "the picture does not look like a coronary angiogram", np.zeros_like(vessel)
-    courses = find_courses(canvas, vessel, look.prediction, options.artery) if vessel.any() else ()
+    courses = find_courses(canvas, vessel, look.prediction, options) if vessel.any() else ()
     if not courses and not reason:
         reason = "the given mask shows no artery" if given else NO_ARTERIES
     stenosis = look.prediction.maps["stenosis"].labels() * bool(courses)
@@ -119,8 +119,12 @@ def _look(scan: Scan, model: Model, frame: int) -> _Look | None:
     short, long = sorted(scan.frames[frame - 1].shape[:2])
     if short < MIN_SIDE_PX or long > MAX_ELONGATION * short:
         return None
-    grey = Canvas.of(scan, frame).grey
-    if np.ptp(grey) <= 1e-4 * grey.max():
+    canvas = Canvas.of(scan, frame)
+    if np.ptp(canvas.grey) <= 1e-4 * canvas.grey.max():
         return None
-    prediction = model.predict(grey, OUTPUTS)
+    prediction = model.predict(canvas.levelled, OUTPUTS)
+    if prediction.inverted:
+        # Levelling depends on the polarity, so the positive is made anew.
+        positive = model.predict(Canvas.of(scan, frame, inverted=True).levelled, OUTPUTS)
+        prediction = replace(positive, inverted=not positive.inverted)
     return _Look(frame, prediction, prediction.maps["vessel"].labels() > 0)

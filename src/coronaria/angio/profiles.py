@@ -10,12 +10,14 @@ from coronaria.angio.canvas import Canvas
 from coronaria.angio.catheter import CATHETER, catheter_points
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.lumen.chords import Chords, Sections, fit_chords, section_offsets
-from coronaria.lumen.path import normals, point_labels, sample, straighten, stretches
+from coronaria.lumen.path import normals, point_labels, runs, sample, straighten, stretches
 from coronaria.lumen.profile import Profile
 from coronaria.results.angio import Course
 from coronaria.results.findings import Stretch
 
 VESSEL_END, UNCLEAR = "end of the vessel", "edges unclear"
+SUSPECT = 0.6
+"""The model's probability of a lesion from which a stretch cannot lower the reference."""
 FLANK_REACH_PX = 6
 OWN_MARGIN_PX = 2.5
 """Mask this far beyond a vessel's own radius belongs to another."""
@@ -40,7 +42,7 @@ class Fit:
         reasons = point_labels((*self._ends(), *course.unmeasured), count)
         reasons[chords.unclear & (reasons == "")] = UNCLEAR
         if course.parent is None:
-            reasons[: catheter_points(chords.diameter)] = CATHETER
+            reasons[: catheter_points(canvas, self.points, chords.diameter)] = CATHETER
         half = chords.diameter / 2
         drawn = Profile.from_offsets(self.points, chords.centre - half, chords.centre + half)
         return replace(
@@ -55,6 +57,7 @@ class Fit:
             parent=course.parent,
             segments=course.segments,
             unmeasured=stretches(reasons),
+            suspect=tuple(runs(np.array(course.stenosis) >= SUSPECT)),
             forks=course.forks,
         )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.profiles import Fit, fit_courses
-from coronaria.angio.ridges import follow_ridge, rough_widths
+from coronaria.angio.ridges import carry_on, follow_ridge, rough_widths
 from coronaria.errors import InputError
 from coronaria.lumen.path import resample, smooth
 from coronaria.results.angio import Course
@@ -30,9 +30,7 @@ def trace_between(canvas: Canvas, start_px: Point, end_px: Point, *, extend: boo
     points = resample(follow_ridge(canvas, resample(points), 6, pinned=(0, -1)))
     if extend:
         for _ in range(2):
-            step = points[-1] - points[-min(12, len(points))]
-            onward = resample(np.array([points[-1], points[-1] + step / np.hypot(*step) * EXTENSION_PX]))
-            points = np.vstack([points, follow_ridge(canvas, onward, 18, pinned=(0,), slack=0.5)[1:]])[::-1]
+            points = np.vstack([points, carry_on(canvas, points, EXTENSION_PX)])[::-1]
         points = resample(follow_ridge(canvas, resample(smooth(resample(points), 4)), 3, pinned=()))
     radius = np.full(len(points), np.clip(np.quantile(rough_widths(canvas, points), 0.7) * 0.55, 1.5, 14))
     blank = (0.0,) * len(points)

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from coronaria.lumen.edits import find_vessel, locate
-from coronaria.lumen.lesions import Narrowing, find_narrowings
+from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT, Narrowing, find_narrowings
 from coronaria.lumen.path import point_labels, stretches
 from coronaria.lumen.profile import Profile
 from coronaria.lumen.readout import Readout
@@ -27,7 +27,7 @@ from coronaria.results.segments import UNNAMED
 TOO_SMALL = "too small to grade"
 
 Appraise = Callable[[Lesion, Profile], Lesion | str | None]
-"""Scores and flags a lesion. None drops it; a reason drops it and leaves its stretch unmeasured."""
+"""Scores and flags a lesion. None drops it; a reason drops it and leaves its narrow part unmeasured."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,6 +57,7 @@ class Board:
         reasons = point_labels(profile.unmeasured, len(reference))
         drawn = point_labels(profile.drawn, len(reference)) != ""
         small = (reference < min_reference_px) & ~drawn
+        narrow = profile.diameter_px <= reference * (1 - MIN_STENOSIS_PERCENT / 100) + 1e-9
         for narrowing in find_narrowings(profile.diameter_px, reference, profile.measured):
             if not small[narrowing.narrowest]:
                 extent = slice(narrowing.first, narrowing.last + 1)
@@ -66,7 +67,7 @@ class Board:
                 if isinstance(verdict, Lesion):
                     self._entries.append(_Entry(readout, narrowing, verdict))
                 elif verdict:
-                    reasons[extent] = verdict
+                    reasons[extent][narrow[extent]] = verdict
         reasons[small] = TOO_SMALL
         readout.profile = replace(profile, unmeasured=stretches(reasons))
         if profile.stump:

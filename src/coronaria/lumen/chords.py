@@ -19,6 +19,7 @@ SAMPLES = 24
 """Across each section."""
 FLANK_PX = 3.7
 """Of background on either side."""
+NEAR_BLURS = 2.2
 SURVEY_STEP = 4
 ATTENUATION_REACH_PX = 22.0
 ATTENUATION_SPREAD = 0.15
@@ -33,7 +34,7 @@ AREA_OFFSET = 1.0
 """Added under the square root, so that noise about a closed lumen is not magnified."""
 NOISE_MARGIN = 16
 """Detail is halved where its power is this many times the squared median of the vessel's."""
-UNCLEAR_NOISE, UNCLEAR_DEPTH = 2.5, 0.1
+UNCLEAR_NOISE, UNCLEAR_DEPTH = 3.0, 0.13
 """A fit has failed when it leaves this many times the vessel's usual noise, and this share of its depth."""
 STEEPEST_BACKGROUND, LIFTED_BACKGROUND = 0.8, 0.15
 
@@ -234,6 +235,12 @@ def _solve(
         if turn:
             # Whatever else lies in the flanks, such as a twig, pulls less.
             weight = (usable + 1e-3) / (1 + residual**2 / (3 * variance[:, None]))
+        if turn >= 2 and free <= _BLUR:
+            # The nearer the background is read, the less its own structure matters.
+            reach = (
+                1.1 * np.sqrt(np.maximum(fitted[:, _SQUARED_RADIUS], 0)) + NEAR_BLURS * fitted[:, _BLUR] + 1.5
+            )
+            weight *= np.clip(reach[:, None] - np.abs(offsets - fitted[:, _CENTRE, None]), 0.02, 1)
         weighted = jacobian * weight[:, None]
         system = weighted @ jacobian.transpose(0, 2, 1)
         pull = prior * variance[:, None]

@@ -30,6 +30,8 @@ class Profile:
     marked: tuple[Stretch, ...] = ()
     drawn: tuple[Stretch, ...] = ()
     """Where a reader has drawn an edge."""
+    suspect: tuple[tuple[int, int], ...] = ()
+    """The first and last point of each stretch that a model takes for diseased, and so is no reference."""
     forks: tuple[int, ...] = ()
     """The points at which a sizeable branch leaves."""
     stump: bool = False

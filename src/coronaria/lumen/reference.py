@@ -52,9 +52,13 @@ def tapering(profile: Profile) -> FloatArray:
     widest_beyond = np.maximum.accumulate(level[::-1])[::-1]
     recovery = widest_beyond - level
     point_weight = measured * (along[-1] / len(along) / typical / SCATTER**2 + 1e-9)
+    suspect = np.zeros(len(level), bool)
+    for first, last in profile.suspect:
+        suspect[first : last + 1] = True
     give = variance
     for _ in range(4):
         healthy = _healthy(np.maximum(level - fit, np.minimum(-recovery, 0.9 * DISEASED)))
+        healthy &= ~suspect | (level >= fit - SCATTER)
         bulge = np.maximum(level - np.maximum(fit, stairs), 0) / BULGE
         weight = healthy * point_weight / (1 + bulge**4) + 1e-6 * measured
         system = steps.T @ (steps / give[:, None]) + np.diag(np.bincount(knot, weight, len(knots)))

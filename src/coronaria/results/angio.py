@@ -24,6 +24,8 @@ class Course(Record, frozen=True, kw_only=True):
     """The first and last point of each gap in the mask."""
     free_end: bool = False
     """It ends by itself, and not against another vessel."""
+    stray: bool = False
+    """It is no part of the largest tree."""
 
 
 class AngioMarks(Record, frozen=True, kw_only=True):
