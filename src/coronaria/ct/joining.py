@@ -82,7 +82,7 @@ class Lumen:
         misfit = self.gather([view.edges.misfit for view in self.views])
         trust = np.nan_to_num(np.where(self.outlined.all(axis=2), 1, 0.15) / (1 + (misfit / 4) ** 2))
         # A view that was matched to the wrong place differs from the rest by much of the artery's width.
-        astray = (self.radii - np.nanmedian(self.radii, axis=0)) / self.main.strip.healthy_px
+        astray = (self.radii - median_of_views(self.radii)) / self.main.strip.healthy_px
         trust /= 1 + np.nan_to_num(astray / ASTRAY) ** 4
         order = np.argsort(self.radii, axis=0)
         radii, weight = (
@@ -108,8 +108,20 @@ class Lumen:
         return np.asarray(np.nansum(flags, axis=0) / np.maximum(np.isfinite(flags).sum(axis=0), 1))
 
 
+def median_of_views(values: FloatArray) -> FloatArray:
+    """As `np.nanmedian` along the first axis, but many times faster, and silent where all are NaN."""
+    ordered, count, points = (
+        np.sort(values, axis=0),
+        np.isfinite(values).sum(axis=0),
+        np.arange(values.shape[1]),
+    )
+    return np.asarray((ordered[(count - 1) // 2, points] + ordered[count // 2, points]) / 2)
+
+
 def join(views: Sequence[View]) -> Lumen:
     """Join views onto the one that shows the whole artery most like the others do."""
     first = Lumen(views, views[0])
+    if len(views) == 1:
+        return first
     unlike = np.nan_to_num(np.abs(first.radii - first.radius), nan=float(first.radius.max()))
-    return Lumen(views, views[int((unlike**2).sum(axis=1).argmin())]) if len(views) > 1 else first
+    return Lumen(views, views[int((unlike**2).sum(axis=1).argmin())])

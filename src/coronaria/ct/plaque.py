@@ -1,6 +1,5 @@
 """The wall along an artery: calcium, low attenuation and remodelling."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import cv2
 import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
-from coronaria.ct.joining import Lumen
+from coronaria.ct.joining import Lumen, median_of_views
 from coronaria.ct.strips import enclosed
 from coronaria.lumen.path import point_labels, runs, smooth
 from coronaria.lumen.points import measured_points
@@ -154,7 +153,7 @@ class Wall:
         """The wall's own HU, where it is thick enough to tell from the blood and the fat beside it."""
         lumen, reference = self.lumen, np.array(self.vessel.reference_px)
         thickness = (np.fmax(self._remodelling, 1) * reference - 2 * lumen.radius) / 2
-        wall = np.nanmedian(lumen.gather([view.edges.wall for view in lumen.views]), axis=0)
+        wall = median_of_views(lumen.gather([view.edges.wall for view in lumen.views]))
         return np.where((thickness > lumen.main.optics.blur_px) & ~self.calcified, wall, np.nan)
 
     @cached_property
@@ -163,8 +162,7 @@ class Wall:
         outer = self.lumen.gather(
             [np.diff(view.edges.outer)[:, 0] for view in self.lumen.views], lengths=True
         )
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            width, reference = np.nanmedian(outer, axis=0), np.array(self.vessel.reference_px)
+        width, reference = median_of_views(outer), np.array(self.vessel.reference_px)
         healthy = np.array(self.vessel.diameter_px) > 0.93 * reference
         walls = _extreme((width - reference)[healthy], 0.5)
         return np.asarray(width / (reference + (0.15 * reference if walls is None else walls)))

@@ -20,9 +20,9 @@ def onward(grey: FloatArray, points: FloatArray, radius_px: FloatArray) -> Float
     recent = slice(-max(8, len(points) // 4), None)
     radius = max(1.2, float(np.quantile(radius_px[recent], 0.6)))
     step, flank = max(2.0, 1.2 * radius), 1.5 * radius + 1.5
-    ways = np.gradient(points, axis=0)
-    traced = _height(grey, points[:, None], ways / (np.hypot(*ways.T)[:, None] + 1e-9), flank)
-    height = max(np.median(traced[recent]), 0.7 * np.quantile(traced, 0.75))
+    ways = np.gradient(points, axis=0)[::4]
+    traced = _height(grey, points[::4, None], ways / (np.hypot(*ways.T)[:, None] + 1e-9), flank)
+    height = max(np.median(traced[-len(traced) // 4 :]), 0.7 * np.quantile(traced, 0.75))
     here, way = points[-1], points[-1] - points[max(0, len(points) - 2 - round(2 * radius))]
     heading, found, good = float(np.arctan2(way[1], way[0])), [], 0
     while height > 0 and len(found) - good <= PATIENCE and len(found) * step < max(grey.shape):

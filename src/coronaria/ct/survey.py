@@ -30,7 +30,7 @@ def survey(strips: Sequence[Strip], like: Optics | None = None) -> Optics:
     blood = max(float(np.median(middle[rows][wide])), fat + 1e-3)
     blur = max(0.6, 0.22 * float(np.median(healthy[rows][wide])))
     optics = like or Optics(blur, fat, (blood, blood), 0.04 * (blood - fat))
-    for free in (PLAIN,) if like else (BLUR + 1, BLUR + 1, PLAIN):
+    for free in (PLAIN,) if like else (BLUR + 1, BLUR + 1):
         sections, expected, spread = expectations(strips, optics, rows)
         start = expected.copy()
         start[:, RADIUS] = radius[rows] * optics.mask_scale

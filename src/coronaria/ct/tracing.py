@@ -86,12 +86,15 @@ def _probabilities(picture: Array, model: Model) -> tuple[dict[str, FloatArray],
 def _large(mask: BoolArray, least_px: float, touching: BoolArray | None = None) -> BoolArray:
     if not mask.any():
         return mask
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    box, large = (slice(top, top + height), slice(left, left + width)), np.zeros_like(mask)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask[box].astype(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] > least_px
     if touching is not None:
-        kept &= np.bincount(labels[touching], minlength=count) > 0
+        kept &= np.bincount(labels[touching[box]], minlength=count) > 0
     kept[0] = False
-    return np.asarray(kept[labels.astype(np.intp)])
+    large[box] = np.take(kept, labels)
+    return large
 
 
 def trace_view(frame: int, picture: Array, masks: dict[str, BoolArray]) -> ViewMarks:

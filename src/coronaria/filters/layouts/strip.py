@@ -9,8 +9,8 @@ from coronaria.arrays import Array
 from coronaria.filters.layouts.square import Square
 
 MULTIPLE = 32
-LARGEST_AREA = 2.56
-"""In units of the area on which the network was trained: 512 by 512 for 320 by 320."""
+LARGEST_AREA = 1.69
+"""In units of the area on which the network was trained: 416 by 416 for 320 by 320."""
 LONGEST_SIDE = 4
 
 
