@@ -3,21 +3,17 @@
 import numpy as np
 
 from coronaria.arrays import BoolArray
+from coronaria.filters.polygons import fill
 from coronaria.results.findings import Vessel
 
-_TIE_PX = 1e-4
-"""A pixel whose centre lies on an edge counts on one side of the vessel, and not on both."""
+_PIECE_POINTS = 4
+"""One outline of a whole vessel would cancel itself where the vessel loops, so it is filled in pieces."""
 
 
 def lumen_mask(vessel: Vessel, shape: tuple[int, ...], extent: tuple[int, int] | None = None) -> BoolArray:
     """Return the pixels whose centres lie between a vessel's edges, from point to point of `extent`."""
-    from skimage.draw import polygon
-
     first, last = extent or (0, len(vessel.centreline_px) - 1)
-    left, right = np.array([vessel.left_edge_px, vessel.right_edge_px])[:, first : last + 1, ::-1] - _TIE_PX
-    mask = np.zeros(shape[:2], bool)
-    # Piece by piece, because one outline would cancel itself where the vessel loops over itself.
-    for start in range(0, len(left) - 1, 4):
-        piece = np.concatenate([left[start : start + 5], right[start : start + 5][::-1]])
-        mask[polygon(*piece.T, mask.shape)] = True
-    return mask
+    # `fill` counts from the first pixel's outer corner, and an edge from its centre.
+    left, right = np.array([vessel.left_edge_px, vessel.right_edge_px])[:, first : last + 1] + 0.5
+    pieces = (slice(start, start + _PIECE_POINTS + 1) for start in range(0, len(left) - 1, _PIECE_POINTS))
+    return fill((np.concatenate([left[piece], right[piece][::-1]]) for piece in pieces), shape)
