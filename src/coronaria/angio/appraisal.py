@@ -3,7 +3,7 @@
 import numpy as np
 
 from coronaria.angio.profiles import Fit
-from coronaria.lumen.path import normals
+from coronaria.lumen.path import median, normals, quantile
 from coronaria.lumen.profile import Profile
 from coronaria.results.findings import Lesion
 
@@ -22,7 +22,7 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
     chords, course = fit.chords, fit.course
     scale = float(chords.diameter.max() / max(diameter.max(), 1e-9))
     depth = chords.attenuation[throat] * unit * scale
-    levels = [float(np.median(diameter[each])) if each.any() else unit for each in (before, after)]
+    levels = [median(diameter[each]) if each.any() else unit for each in (before, after)]
     scatter = np.concatenate(
         [
             [unit / 3],
@@ -30,7 +30,7 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         ]
     )
     across = normals(fit.points)
-    mask_flank = np.median(fit.radius[flanks]) if flanks.any() else unit * scale / 2
+    mask_flank = median(fit.radius[flanks]) if flanks.any() else unit * scale / 2
     stenosis = np.array(course.stenosis)
 
     def logit(p: float) -> float:
@@ -41,7 +41,7 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         "model_any": logit(stenosis[inside].max()),
         "main": float(np.mean(np.array(course.main)[around])),
         "loss": loss,
-        "core": float(1 - np.median(diameter[core]) / unit),
+        "core": float(1 - median(diameter[core]) / unit),
         "size": float(np.log(unit / smallest_px)),
         "size_px": float(np.log(unit * scale)),
         "lesser": float(1 - lesion.minimal_diameter_px / max(min(levels), 1e-9)).real
@@ -51,9 +51,9 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         "after": float(min(after.sum() / (unit * scale), 2)),
         "clear": float(measured[around].mean()),
         "clear_core": float(measured[np.abs(along - along[throat]) <= unit].mean()),
-        "contrast": float(np.log(depth / (np.median(chords.noise[around]) + depth / 60))),
+        "contrast": float(np.log(depth / (median(chords.noise[around]) + depth / 60))),
         "misfit": float(
-            np.log((chords.noise[core].mean() + depth / 60) / (np.median(chords.noise[around]) + depth / 60))
+            np.log((chords.noise[core].mean() + depth / 60) / (median(chords.noise[around]) + depth / 60))
         ),
         "steady": float(-np.log(scatter.mean() / unit + 0.01)),
         "mask": float(1 - fit.radius[core].min() / mask_flank),
@@ -65,11 +65,9 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         "loop": float(not course.free_end),
         "shift": float(abs(chords.centre[throat]) / (unit * scale)),
         "shadow": float(
-            np.clip(
-                (chords.background[core].mean() - np.median(chords.background[around])) / depth, -0.5, 0.5
-            )
+            np.clip((chords.background[core].mean() - median(chords.background[around])) / depth, -0.5, 0.5)
         ),
-        "faint": float(np.log(chords.attenuation[throat] / np.quantile(chords.attenuation, 0.8))),
+        "faint": float(np.log(chords.attenuation[throat] / quantile(chords.attenuation, 0.8))),
     }
 
 

@@ -11,13 +11,14 @@ from coronaria.angio.profiles import without_notches
 from coronaria.angio.ridges import follow_ridge, look_beyond, ridge_depths, rough_widths
 from coronaria.angio.stumps import MAX_CARRIED_ON
 from coronaria.arrays import BoolArray
+from coronaria.lumen.path import median, quantile
 from coronaria.lumen.tree import Branch, trace_tree
 from coronaria.results.base import Point
 
 MAX_GAP_PX, GAP_LEAD_PX = 60, 8
-MIN_PIECE_PX, MIN_HOLE_PX = 40, 12
+MIN_AREA_PX = 24
 END_POINTS = 60
-ALIKE_ENDS, WIDER_END = 0.9, 1.4
+ALIKE_ENDS, WIDER_END = 0.85, 1.12
 """Ratios of a trunk's last width to its first."""
 
 
@@ -35,12 +36,13 @@ def find_branches(canvas: Canvas, vessel: BoolArray, ostium: Point | None, *, ex
 
 def _tidy(vessel: BoolArray) -> BoolArray:
     """Drop specks and fill pinholes."""
-    for least, connectivity in ((MIN_PIECE_PX, 8), (MIN_HOLE_PX, 4)):
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(
-            vessel.astype(np.uint8), connectivity=connectivity
-        )
-        vessel = ~(vessel & (stats[:, cv2.CC_STAT_AREA] >= least)[np.asarray(parts, int)])
-    return vessel
+    tidy = vessel.astype(np.uint8)
+    outlines, family = cv2.findContours(tidy, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for number, outline in enumerate(outlines):
+        is_hole = bool(family[0, number, 3] >= 0)
+        if cv2.contourArea(outline) < MIN_AREA_PX and (is_hole or cv2.arcLength(outline, True) < MIN_AREA_PX):
+            cv2.fillPoly(tidy, [outline], int(is_hole))
+    return tidy > 0
 
 
 def _runs_backwards(canvas: Canvas, trunk: Branch) -> bool:
@@ -48,11 +50,8 @@ def _runs_backwards(canvas: Canvas, trunk: Branch) -> bool:
     if not trunk.free_end:
         return False
     ends = trunk.points[:END_POINTS], trunk.points[-END_POINTS:]
-    start, end = (float(np.quantile(rough_widths(canvas, points), 0.6)) for points in ends)
-    masked = [
-        float(np.quantile(part, 0.7))
-        for part in (trunk.radius_px[:END_POINTS], trunk.radius_px[-END_POINTS:])
-    ]
+    start, end = (quantile(rough_widths(canvas, points), 0.6) for points in ends)
+    masked = [quantile(part, 0.7) for part in (trunk.radius_px[:END_POINTS], trunk.radius_px[-END_POINTS:])]
     if masked[1] < ALIKE_ENDS * masked[0]:
         return False
     behind, ahead = (
@@ -79,5 +78,5 @@ def _unpinched(canvas: Canvas, branch: Branch) -> Branch:
     if not pinched.any() or pinched.all():
         return branch
     depth = ridge_depths(canvas, branch.points, healthy)
-    rate = max(float(np.median((depth / radius)[~pinched])), 1e-6)
+    rate = max(median((depth / radius)[~pinched]), 1e-6)
     return replace(branch, radius_px=np.where(pinched, np.clip(depth / rate, radius, healthy), radius))

@@ -5,7 +5,7 @@ import numpy as np
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.ridges import look_beyond
 from coronaria.arrays import FloatArray
-from coronaria.lumen.path import smooth
+from coronaria.lumen.path import quantile, smooth
 
 CATHETER = "catheter, or a narrowing as wide as one"
 REACH_PX = 200
@@ -23,7 +23,7 @@ def catheter_points(canvas: Canvas, points: FloatArray, diameter: FloatArray) ->
     artery = float(smooth(diameter, 6.0)[:REACH_PX].max())
     widths = smooth(diameter, 1.5)
     count = int((widths[3:] > OPEN * artery).argmax()) + 3
-    own = float(np.quantile(widths[:count], 0.4))
+    own = quantile(widths[:count], 0.4)
     if count < 6 or own < MIN_WIDTH_PX or widths[1:5].mean() > own / DIP:
         return 0
     dips = np.flatnonzero(widths[4:count] < DIP * own)

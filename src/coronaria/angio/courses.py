@@ -10,7 +10,7 @@ from coronaria.angio.canvas import Canvas
 from coronaria.angio.naming import Namer
 from coronaria.angio.profiles import without_notches
 from coronaria.arrays import Array, BoolArray, FloatArray
-from coronaria.lumen.path import sample, smooth, stretches
+from coronaria.lumen.path import median, sample, smooth, stretches
 from coronaria.lumen.tree import Branch
 from coronaria.models.prediction import Prediction
 from coronaria.results.angio import Course
@@ -22,6 +22,7 @@ MAX_COURSES = 40
 TWIG_SHARE, TWIG_RADIUS_PX, WIDE_POINTS = 0.27, 2.3, 12
 """A branch that is thinner, both than this share of the widest and than this radius, at all but so many
 points is far too small to grade, and is not followed."""
+SPUR_RADII = 3.5
 SIZEABLE = 0.45
 """Another vessel spoils a width when its own is at least this share of it."""
 BIFURCATION, OVERLAP, FIELD_EDGE = "bifurcation", "overlap", "edge of the picture"
@@ -103,7 +104,7 @@ def _calibre(branch: Branch) -> FloatArray:
     radius = without_notches(branch.radius_px)
     if branch.parent is not None:
         clear = min(int(1.5 * radius[0]) + 2, len(radius) // 2)
-        radius[:clear] = np.minimum(radius[:clear], np.median(radius[clear : clear + 10]))
+        radius[:clear] = np.minimum(radius[:clear], median(radius[clear : clear + 10]))
     return smooth(radius, 1.5)
 
 
@@ -118,7 +119,8 @@ def _obstacles(
     for other, other_radius in calibres.items():
         points = branches[other].points
         near = np.flatnonzero(((points > low) & (points < high)).all(axis=1))[::2]
-        if other == number or not len(near):
+        spur = branches[other].free_end and len(points) < SPUR_RADII * healthy.max()
+        if other == number or spur or not len(near):
             continue
         distances = np.abs(_complex(branch.points)[:, None] - _complex(points[near]))
         sizeable = other_radius[near] >= SIZEABLE * healthy[:, None]

@@ -35,6 +35,7 @@ class _Look:
     """What the model sees in one frame."""
 
     frame: int
+    canvas: Canvas
     prediction: Prediction
     vessel: BoolArray
 
@@ -62,7 +63,7 @@ def detect(scan: Scan, model: Model, options: Options) -> Marks:
             modality="angio", options=options, reason="the picture is blank, or too small to show an artery"
         )
 
-    canvas = Canvas.of(scan, look.frame, inverted=look.prediction.inverted)
+    canvas = look.canvas
     vessel = look.vessel & canvas.field
     if given:
         vessel = without_catheter(grown_to_fit(given.on(canvas, look.frame), canvas), vessel, canvas)
@@ -125,6 +126,10 @@ def _look(scan: Scan, model: Model, frame: int) -> _Look | None:
     prediction = model.predict(canvas.levelled, OUTPUTS)
     if prediction.inverted:
         # Levelling depends on the polarity, so the positive is made anew.
-        positive = model.predict(Canvas.of(scan, frame, inverted=True).levelled, OUTPUTS)
-        prediction = replace(positive, inverted=not positive.inverted)
-    return _Look(frame, prediction, prediction.maps["vessel"].labels() > 0)
+        positive = Canvas.of(scan, frame, inverted=True)
+        again = model.predict(positive.levelled, OUTPUTS)
+        canvas, prediction = (
+            canvas if again.inverted else positive,
+            replace(again, inverted=not again.inverted),
+        )
+    return _Look(frame, canvas, prediction, prediction.maps["vessel"].labels() > 0)

@@ -6,14 +6,15 @@ import cv2
 import numpy as np
 
 from coronaria.angio.canvas import Canvas
-from coronaria.angio.ridges import carry_on, ridge_depths, rough_widths
+from coronaria.angio.ridges import carry_on, look_beyond, ridge_depths, rough_widths
 from coronaria.arrays import BoolArray, FloatArray
-from coronaria.lumen.path import sample
+from coronaria.lumen.path import median, quantile, sample
 from coronaria.lumen.tree import Branch
 
 MAX_ENDS = 4
 LARGE_SHARE, MIN_RADIUS_PX = 0.5, 2.6
 """An end is large when it has this share of the widest end's radius, and this radius."""
+MIN_CARRIED_ON = 0.5
 STEP_PX, MAX_STEPS = 40, 8
 MIN_DEPTH, ALIKE_WIDTH = 0.55, (0.75, 1.3)
 """What a step must reach of the vessel's own; the catheter is narrower."""
@@ -25,7 +26,7 @@ def extended(canvas: Canvas, vessel: BoolArray, branches: Sequence[Branch]) -> B
     for branch in branches:
         for turn, free in ((1, branch.free_end), (-1, branch.parent is None)):
             if free and len(branch.points) >= STEP_PX:
-                radius = float(np.quantile(branch.radius_px[::turn][-2 * STEP_PX :], 0.75))
+                radius = quantile(branch.radius_px[::turn][-2 * STEP_PX :], 0.75)
                 ends.append((radius, branch.points[::turn][-STEP_PX:]))
     ends.sort(key=lambda end: -end[0])
     grown, found = vessel.astype(np.uint8), False
@@ -40,8 +41,10 @@ def extended(canvas: Canvas, vessel: BoolArray, branches: Sequence[Branch]) -> B
 
 def _onward(canvas: Canvas, taken: FloatArray, points: FloatArray, radius: float) -> FloatArray:
     """One weak step may lie between two good ones, since that is what a lesion looks like."""
-    depth = float(np.median(ridge_depths(canvas, points, radius)))
-    width = float(np.median(rough_widths(canvas, points)))
+    if look_beyond(canvas, points, 2 * radius)[1] < MIN_CARRIED_ON:
+        return points[:0]
+    depth = median(ridge_depths(canvas, points, radius))
+    width = median(rough_widths(canvas, points))
     path, good, weak = points, len(points), False
     for _ in range(MAX_STEPS):
         step = carry_on(canvas, path, STEP_PX)
@@ -52,10 +55,10 @@ def _onward(canvas: Canvas, taken: FloatArray, points: FloatArray, radius: float
             break
         path = np.vstack([path, step])
         latter = step[len(step) // 2 :]
-        share = np.quantile(ridge_depths(canvas, latter, radius), 0.25) / max(depth, 1e-9)
+        share = quantile(ridge_depths(canvas, latter, radius), 0.25) / max(depth, 1e-9)
         if (
             share > MIN_DEPTH
-            and ALIKE_WIDTH[0] < np.median(rough_widths(canvas, latter)) / width < ALIKE_WIDTH[1]
+            and ALIKE_WIDTH[0] < median(rough_widths(canvas, latter)) / width < ALIKE_WIDTH[1]
         ):
             good, weak = len(path), False
         elif weak:

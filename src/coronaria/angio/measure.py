@@ -15,7 +15,7 @@ from coronaria.angio.tracing import trace_between
 from coronaria.lumen.board import TOO_SMALL
 from coronaria.lumen.calibrate import corrected_calibration
 from coronaria.lumen.edits import find_vessel
-from coronaria.lumen.path import point_labels
+from coronaria.lumen.path import median, point_labels
 from coronaria.lumen.profile import Profile
 from coronaria.lumen.reading import Reading, read_vessels
 from coronaria.lumen.reference import tapering
@@ -99,7 +99,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
 def _catheter_width(scan: Scan, angio: AngioMarks | None, clicks: CalibrateOnCatheter) -> float:
     canvas = Canvas.of(scan, clicks.frame, inverted=bool(angio and angio.inverted))
     fit = trace_between(canvas, clicks.start_px, clicks.end_px, extend=False)
-    return float(np.median(fit.chords.diameter)) * canvas.unit_px
+    return median(fit.chords.diameter) * canvas.unit_px
 
 
 def _smallest_graded(profiles: Sequence[Profile], calibration: Calibration) -> float:

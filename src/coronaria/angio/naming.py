@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coronaria.arrays import Array, FloatArray
-from coronaria.lumen.path import runs
+from coronaria.lumen.path import quantile, runs
 from coronaria.lumen.tree import Branch
 from coronaria.models.prediction import TargetMap
 from coronaria.results.base import Point
@@ -107,7 +107,7 @@ class Namer:
             for first, last in runs(state == index):
                 part = slice(first, last + 1)
                 sure = np.average(vote[part, index], weights=main[part] + 0.05) >= MIN_CONFIDENCE
-                if sure and np.quantile(main[part], 0.7) >= MIN_MAIN:
+                if sure and quantile(main[part], 0.7) >= MIN_MAIN:
                     names[part] = self._names[index]
         return names
 

@@ -10,6 +10,7 @@ from coronaria.angio.profiles import Fit, cut_sections
 from coronaria.arrays import FloatArray
 from coronaria.errors import InputError
 from coronaria.lumen.chords import fit_chords
+from coronaria.lumen.path import median
 from coronaria.results.angio import AngioMarks
 from coronaria.scans.scan import Scan
 
@@ -39,7 +40,7 @@ class Neighbours:
                 (chords,) = fit_chords([cut_sections(canvas, points, radius, np.ones(len(points), bool))])
                 # Against the same flanks in both frames, so that a fainter frame does not read as narrower.
                 wide = here >= min(0.8 * reference, here.max())
-                scale = np.median(chords.diameter[wide] / np.maximum(here[wide], 1e-6))
+                scale = median(chords.diameter[wide] / np.maximum(here[wide], 1e-6))
                 if 0.6 < scale < 1.5:
                     if 100 * (1 - chords.diameter[lesion].min() / (scale * reference)) >= HOLDS * percent:
                         return True

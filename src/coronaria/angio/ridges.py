@@ -6,7 +6,7 @@ import numpy as np
 from coronaria.angio.canvas import Canvas
 from coronaria.arrays import FloatArray
 from coronaria.lumen.edges import half_maximum
-from coronaria.lumen.path import normals, resample, sample, smooth, straighten
+from coronaria.lumen.path import median, normals, quantile, resample, sample, smooth, straighten
 
 MAX_SHADE_BEYOND = 0.6
 """Of a vessel's own depth. A vessel that runs into a shadow or a cloud of contrast has not ended."""
@@ -32,7 +32,7 @@ def follow_ridge(
         level, away = blurred(radius / 2), round(1.5 * radius) + 1
         heights.append(level - np.maximum(np.roll(level, away, axis=1), np.roll(level, -away, axis=1)))
     ridge, offsets = np.max(heights, axis=0)[:, 20:-20], offsets[20:-20]
-    cost = -ridge / max(float(np.quantile(ridge.max(axis=1), 0.9)), 1e-9)
+    cost = -ridge / max(quantile(ridge.max(axis=1), 0.9), 1e-9)
     for row in pinned:
         cost[row, np.abs(offsets) > slack] = np.inf
     moves = np.arange(-2, 3)
@@ -79,7 +79,7 @@ def look_beyond(canvas: Canvas, points: FloatArray, width: float) -> tuple[float
     (depth,), (ground,) = _bands(canvas, back, np.array([heading]), (0, 1.3 * width), width)
     fan = heading + np.linspace(-1.1, 1.1, 13)
     beyond, grounds = _bands(canvas, tip, fan, (1.3 * width, 3.2 * width), width)
-    shaded = np.abs(np.median(grounds) - ground) >= MAX_SHADE_BEYOND * depth
+    shaded = np.abs(median(grounds) - ground) >= MAX_SHADE_BEYOND * depth
     hidden = shaded or sample(canvas.margin_px, tip[None])[0] < 2.5 * width
     return float(depth), 1.0 if hidden else float(beyond.max() / depth)
 

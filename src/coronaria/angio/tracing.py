@@ -6,7 +6,7 @@ from coronaria.angio.canvas import Canvas
 from coronaria.angio.profiles import Fit, fit_courses
 from coronaria.angio.ridges import carry_on, follow_ridge, rough_widths
 from coronaria.errors import InputError
-from coronaria.lumen.path import resample, smooth
+from coronaria.lumen.path import quantile, resample, smooth
 from coronaria.results.angio import Course
 from coronaria.results.base import Point
 
@@ -32,7 +32,7 @@ def trace_between(canvas: Canvas, start_px: Point, end_px: Point, *, extend: boo
         for _ in range(2):
             points = np.vstack([points, carry_on(canvas, points, EXTENSION_PX)])[::-1]
         points = resample(follow_ridge(canvas, resample(smooth(resample(points), 4)), 3, pinned=()))
-    radius = np.full(len(points), np.clip(np.quantile(rough_widths(canvas, points), 0.7) * 0.55, 1.5, 14))
+    radius = np.full(len(points), np.clip(quantile(rough_widths(canvas, points), 0.7) * 0.55, 1.5, 14))
     blank = (0.0,) * len(points)
     course = Course(
         centreline_px=tuple(map(tuple, canvas.to_input(points).tolist())),
@@ -42,7 +42,7 @@ def trace_between(canvas: Canvas, start_px: Point, end_px: Point, *, extend: boo
     )
     (fit,) = fit_courses(canvas, [course], np.zeros(canvas.grey.shape, bool))
     contrast = fit.chords.attenuation * fit.chords.diameter / np.maximum(fit.chords.noise, 1e-4)
-    if np.quantile(contrast, 0.6) < MIN_CONTRAST:
+    if quantile(contrast, 0.6) < MIN_CONTRAST:
         raise InputError(
             "nothing dark runs between the two points; click on the vessel, or choose a filled frame"
         )

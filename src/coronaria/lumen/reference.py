@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
-from coronaria.lumen.path import runs
+from coronaria.lumen.path import median, quantile, runs
 from coronaria.lumen.profile import Profile
 
 Rule = Callable[[Profile], FloatArray]
@@ -13,6 +13,7 @@ Rule = Callable[[Profile], FloatArray]
 
 DISEASED = np.log(0.82)
 """A stretch that falls this far below the fit is left out of it, with its shoulders."""
+SHOULDER_DIAMETERS = 2
 TAPER_PER_DIAMETER = 0.006
 DRIFT_PER_DIAMETER = 0.022
 FORK_STEP, FORK_SPREAD = 0.06, 0.09
@@ -33,7 +34,7 @@ def tapering(profile: Profile) -> FloatArray:
     """Fit the healthy stretches with a curve that tapers gently, and may step down at a fork."""
     measured = profile.measured if profile.measured.any() else np.isfinite(profile.diameter_px)
     diameter, along = profile.diameter_px, profile.distance_px - profile.distance_px[0]
-    typical = max(float(np.quantile(diameter[measured], HEALTHY_QUANTILE)), 1e-3)
+    typical = max(quantile(diameter[measured], HEALTHY_QUANTILE), 1e-3)
     knots = np.linspace(0, along[-1], int(np.clip(along[-1] / typical * 1.5, 2, MAX_KNOTS)))
     spacing = max(knots[1], 1e-9)
     knot = np.rint(along / spacing).astype(int)
@@ -57,7 +58,9 @@ def tapering(profile: Profile) -> FloatArray:
         suspect[first : last + 1] = True
     give = variance
     for _ in range(4):
-        healthy = _healthy(np.maximum(level - fit, np.minimum(-recovery, 0.9 * DISEASED)))
+        healthy = _healthy(
+            np.maximum(level - fit, np.minimum(-recovery, 0.9 * DISEASED)), _shoulder(profile, typical)
+        )
         healthy &= ~suspect | (level >= fit - SCATTER)
         bulge = np.maximum(level - np.maximum(fit, stairs), 0) / BULGE
         weight = healthy * point_weight / (1 + bulge**4) + 1e-6 * measured
@@ -79,23 +82,30 @@ def flanking_medians(profile: Profile) -> FloatArray:
     if not measured.any():
         return reference
     ratio = np.interp(along, along[measured], (profile.diameter_px / reference)[measured])
-    healthy = _healthy(np.log(np.maximum(ratio, 0.01)))
+    healthy = _healthy(np.log(np.maximum(ratio, 0.01)), _shoulder(profile, median(reference)))
     for first, last in runs(~healthy):
         reach = FLANK_DIAMETERS * reference[first]
         before = (along < along[first]) & (along >= along[first] - reach)
         after = (along > along[last]) & (along <= along[last] + reach)
         flanks = [profile.diameter_px[flank & healthy & measured] for flank in (before, after)]
-        if medians := [np.median(flank) for flank in flanks if len(flank)]:
+        if medians := [median(flank) for flank in flanks if len(flank)]:
             reference[first : last + 1] = np.mean(medians)
     return reference
 
 
-def _healthy(excess: FloatArray) -> BoolArray:
+def _healthy(excess: FloatArray, shoulder: int) -> BoolArray:
+    """`shoulder` is the most points that a narrowing takes with it on either side."""
     healthy = np.ones(len(excess), bool)
     for first, last in runs(excess < -0.03):
-        if excess[first : last + 1].min() < DISEASED:
-            healthy[first : last + 1] = False
+        deep = first + np.flatnonzero(excess[first : last + 1] < DISEASED)
+        if len(deep):
+            healthy[max(first, deep[0] - shoulder) : min(last, deep[-1] + shoulder) + 1] = False
     return healthy
+
+
+def _shoulder(profile: Profile, diameter: float) -> int:
+    span = float(profile.distance_px[-1] - profile.distance_px[0])
+    return round(SHOULDER_DIAMETERS * diameter * len(profile.distance_px) / max(span, diameter))
 
 
 def _falling_quantile(level: FloatArray, knot: np.ndarray, count: int) -> FloatArray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.lumen.graph import Graph, bridge, calibre, heading, merge_junctions, prune
-from coronaria.lumen.path import arc_length, nearest, resample, runs, smooth
+from coronaria.lumen.path import arc_length, median, nearest, resample, runs, smooth
 from coronaria.lumen.skeleton import Link, skeleton_links
 from coronaria.results.base import Point
 
@@ -172,8 +172,8 @@ def _branch(walk: _Walk, parent: int | None, origins: list[FloatArray]) -> Branc
     if (gap == 0).any():
         radius = np.interp(wanted, wanted[gap == 0], radius[gap == 0])
     # A skeleton wobbles, and kinks at junctions, in proportion to the vessel's width.
-    smoothed = smooth(raw, 1.5 + 0.6 * float(np.median(radius)))
-    smoothed += smooth(raw - smoothed, 3 + 1.2 * float(np.median(radius)))
+    smoothed = smooth(raw, 1.5 + 0.6 * median(radius))
+    smoothed += smooth(raw - smoothed, 3 + 1.2 * median(radius))
     points, along = resample(smoothed), arc_length(smoothed)
     wanted = np.linspace(0, along[-1], len(points))
     return Branch(
