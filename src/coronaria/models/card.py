@@ -24,6 +24,8 @@ class Target(Record, frozen=True, kw_only=True):
     category_id: int = 1
     """Its id in COCO files, when it has no classes."""
     threshold: float = 0.5
+    core_threshold: float | None = None
+    """A blob with several parts above this is divided among them."""
     min_area_fraction: float = 0.0
     """Regions under this share of the picture are dropped."""
     min_score: float = 0.0

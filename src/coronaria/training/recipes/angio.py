@@ -21,7 +21,11 @@ NETWORK = Network(
     architecture="lean",
     settings={"encoder": "resnet18.a1_in1k", "drop_path": 0.05},
     size=(512, 512),
-    targets=(VESSEL, NAMED_SEGMENTS, msgspec.structs.replace(STENOSIS, min_area_fraction=2e-4)),
+    targets=(
+        VESSEL,
+        NAMED_SEGMENTS,
+        msgspec.structs.replace(STENOSIS, core_threshold=0.95, min_area_fraction=2e-4),
+    ),
 )
 PLAN = Plan(augment=augment_angiograms, optimiser=Optimiser(learning_rate=1.2e-3, encoder_rate=0.6))
 TRANSFORMER_RATE = 0.06
