@@ -141,7 +141,8 @@ def _band(axes: Axes, band: Band, labelled: list[tuple[float, float]]) -> Markup
     width, height = max(end - start, 2), axes.height - TOP - BOTTOM
     area = tag("rect", tag("title", band.label), x=f"{start:.1f}", y=TOP, width=f"{width:.1f}", height=height)
     is_above = band.kind.startswith("lesion")
-    middle, half = start + width / 2, _LETTER_WIDTH * len(band.label) / 2
+    half = _LETTER_WIDTH * len(band.label) / 2
+    middle = min(start + width / 2, axes.width - half - 2)
     fits = all(abs(middle - x) > half + other for x, other in labelled) if is_above else width > 2 * half
     if is_above and fits:
         labelled.append((middle, half))

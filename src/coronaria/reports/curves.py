@@ -28,6 +28,8 @@ class Curve(Record, frozen=True, kw_only=True):
     """Where each stop lies in the chart."""
     readouts: list[str]
     vessel: int | None = None
+    is_measured: bool = True
+    """False for a vessel that was traced but has no diameter anywhere."""
     frame: int | None = None
     left_px: Sequence[Point] = ()
     right_px: Sequence[Point] = ()
@@ -75,6 +77,7 @@ def diameter_curve(result: Result, index: int, size: Size) -> Curve:
         x=x,
         readouts=readouts,
         vessel=index,
+        is_measured=bool(np.isfinite(measured).any()),
         frame=vessel.frame,
         left_px=np.round(vessel.left_edge_px, 2).tolist(),
         right_px=np.round(vessel.right_edge_px, 2).tolist(),

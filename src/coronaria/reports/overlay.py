@@ -52,11 +52,15 @@ def _vessel(vessel: Vessel) -> Iterator[Markup]:
 
 
 def _names(vessels: Sequence[Vessel]) -> Iterator[Markup]:
-    """Accepting confirms the names, so every named stretch that has room for one shows it."""
+    """Accepting confirms the names, so every measured stretch that has room for one shows it."""
     placed: list[tuple[str, Point]] = []
     for vessel in vessels:
+        measured = np.flatnonzero(measured_points(vessel))
         for stretch in vessel.segments:
-            index = (stretch.first + stretch.last) // 2
+            within = measured[(stretch.first <= measured) & (measured <= stretch.last)]
+            if not within.size:
+                continue
+            index = int(within[within.size // 2])
             point = vessel.centreline_px[index]
             is_repeated = any(
                 name == stretch.label and dist(at, point) < _NAME_ROOM_PX for name, at in placed

@@ -48,18 +48,20 @@ def inside_margins(shape: Sequence[int]) -> BoolArray:
 
 def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray:
     """Return the vessels' surroundings inside the margins, and beyond them what was measured."""
-    if not vessels:
+    stretches = [
+        (np.rint(vessel.centreline_px[first : last + 1 : 3]).astype(np.int32), vessel.reference_px[first])
+        for vessel in vessels
+        for first, last in runs(measured_points(vessel))
+    ]
+    if not stretches:
         return inside_margins(shape)
-    lines = [np.rint(vessel.centreline_px).astype(np.int32) for vessel in vessels]
-    hull = cv2.convexHull(np.concatenate(lines))
+    hull = cv2.convexHull(np.concatenate([line for line, _ in stretches]))
     near = np.zeros(shape[:2], np.uint8)
     cv2.fillConvexPoly(near, hull, 1)
     cv2.polylines(near, [hull], True, 1, max(1, round(2 * _SURROUNDINGS * max(shape[:2]))))
     near &= inside_margins(shape)
-    for vessel, line in zip(vessels, lines, strict=True):
-        width = np.nan_to_num(np.median(vessel.reference_px))
-        measured = [line[first : last + 1 : 3].copy() for first, last in runs(measured_points(vessel))]
-        cv2.polylines(near, measured, False, 1, round(2 * width) + 2 * _FADE_PX)
+    for line, width in stretches:
+        cv2.polylines(near, [line], False, 1, round(2 * width) + 2 * _FADE_PX)
     return near.astype(bool)
 
 

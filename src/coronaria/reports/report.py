@@ -13,7 +13,7 @@ from coronaria.errors import InputError
 from coronaria.files import write_whole
 from coronaria.lumen.points import measured_points
 from coronaria.reports import viewer
-from coronaria.reports.blocks import table
+from coronaria.reports.blocks import counted, table
 from coronaria.reports.conclusion import conclusions
 from coronaria.reports.curves import Curve, key_curves
 from coronaria.reports.details import labelled_lesions, lesion_table, method, statement_blocks
@@ -82,7 +82,8 @@ def _viewer(shown: Shown) -> Markup:
         with suppress(InputError):
             markup, box = shown.layer(frame)
             layers[frame] = Layer("" if frame == start else str(markup), box)
-    count = min(max(len(shown.result.vessels), 1), len(_CURVE_HEIGHTS))
+    measured = sum(bool(measured_points(vessel).any()) for vessel in shown.result.vessels)
+    count = min(max(measured, 1), len(_CURVE_HEIGHTS))
     curves = key_curves(shown.result, (_CURVE_WIDTH, _CURVE_HEIGHTS[count - 1]), count)
     data = {"scene": scene_of(shown, list(layers), curves), "layers": layers, "start": start}
     return viewer.viewer_markup(shown.stage(start), _still_curves(curves)) + json_script("scene", data)
@@ -101,11 +102,22 @@ def _legend(result: Result) -> Markup:
 
 def _stretches(result: Result) -> Markup:
     """A negative holds only for what was measured, so say how much that was and why the rest was not."""
-    rows = []
+    rows, passed_over = [], []
     for index, vessel in enumerate(result.vessels):
         steps = np.diff(vessel.distance_px, prepend=vessel.distance_px[0])
         lengths = (float(steps[measured_points(vessel)].sum()), float(steps.sum()))
         measured, traced = (size(result.calibration.to_mm(each), each, 0) for each in lengths)
-        reasons = "; ".join(dict.fromkeys(each.label for each in vessel.unmeasured))
-        rows.append((index + 1, vessel_title(vessel, index), f"{measured} of {traced}", reasons))
+        reasons = [each.label for each in vessel.unmeasured]
+        if lengths[0]:
+            rows.append(
+                (str(index + 1), vessel_title(vessel, index), f"{measured} of {traced}", _once(reasons))
+            )
+        else:
+            passed_over += reasons
+    if others := len(result.vessels) - len(rows):
+        rows.append(("", counted(others, "other vessel"), "nothing", _once(passed_over)))
     return table(("Vessel", "Segments", "Measured", "Left out"), rows)
+
+
+def _once(reasons: list[str]) -> str:
+    return "; ".join(dict.fromkeys(reasons))

@@ -194,8 +194,8 @@ class Session {
 
   showCurve(shown) {
     this.curve = shown;
-    const tabs = this.viewer.curves.map((curve) => {
-      curve.element.hidden = curve !== shown;
+    for (const curve of this.viewer.curves) curve.element.hidden = curve !== shown;
+    const tabs = this.viewer.curves.filter((curve) => curve.data.is_measured || curve === shown).map((curve) => {
       const onclick = () => (this.showCurve(curve), curve.isByFrame || this.viewer.goTo(curve.data.frame));
       return element("button", { ariaPressed: curve === shown, onclick }, curve.data.title);
     });
