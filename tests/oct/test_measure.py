@@ -193,8 +193,8 @@ def test_a_target_is_measured_however_mild():
 
 def test_masks_hold_the_outlines():
     ((_, labels),) = masks(Scan(frames=[]), marks_of([frame(cap=20)]))
-    assert (labels == 1).sum() == pytest.approx(pi * 150**2, rel=0.01)
-    assert (labels == 2).sum() == pytest.approx(pi * (170**2 - 150**2) * 100 / 360, rel=0.05)
+    assert (labels == 1).sum() == pytest.approx(pi * 150**2, rel=0.002)
+    assert (labels == 2).sum() == pytest.approx(pi * (170**2 - 150**2) * 100 / 360, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ _RING_RADIUS_PX = 24
 """At half that size, a little more than a 0.9 mm catheter in a 5 mm field."""
 MIN_RING_STRENGTH = 0.19
 """Text, vessels and noise stay below this; a catheter's rings and the speckle around them lie above."""
+_MIDLINE_RING_STRENGTH = 0.12
 _SPECKLED_SHARE = 0.1
 """A circle about the catheter is inside the disc while this much of it shows speckle."""
 
@@ -48,7 +49,8 @@ def find_disc(image: Array) -> Disc:
     grey = brightness(image)
     centre, strength = find_catheter(grey)
     middle = (np.array(grey.shape[::-1]) - 1) / 2
-    if strength < MIN_RING_STRENGTH:
+    on_midline = abs(centre[0] - middle[0]) < 0.01 * grey.shape[1]
+    if strength < (_MIDLINE_RING_STRENGTH if on_midline else MIN_RING_STRENGTH):
         return Disc((float(middle[0]), float(middle[1])), min(grey.shape) / 2)
     return Disc((round(float(centre[0]), 1), round(float(centre[1]), 1)), _speckled_radius(grey, centre))
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from coronaria.arrays import ByteArray
+from coronaria.filters.polygons import fill
 from coronaria.oct.corrections import corrected_frames
 from coronaria.results.marks import Marks
 from coronaria.results.oct import TARGETS, FrameMarks
 from coronaria.scans.scan import Scan
-
-_FRACTION_BITS = 4
 
 
 def masks(scan: Scan, marks: Marks) -> Iterator[tuple[str, ByteArray]]:
@@ -25,9 +23,9 @@ def label_picture(frame: FrameMarks, shape: tuple[int, int]) -> ByteArray:
     """Return 0, or 1 to 4 in the order of the targets. Where two meet, the earlier one has the pixel."""
     labels, outlines = np.zeros(shape, np.uint8), frame.outlines()
     for value in (3, 2, 4, 1):
-        for outline in outlines.get(TARGETS[value - 1], ()):
-            corners = np.rint(np.array(outline) * 2**_FRACTION_BITS).astype(np.int32)
-            cv2.fillPoly(labels, [corners], value, shift=_FRACTION_BITS)
+        if own := outlines.get(TARGETS[value - 1]):
+            # `fill` counts from the first pixel's outer corner, and an outline from its centre.
+            labels[fill((np.array(outline) + 0.5 for outline in own), shape)] = value
     return labels
 
 

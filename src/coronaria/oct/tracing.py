@@ -8,12 +8,15 @@ import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.filters.layouts.polar import Polar
+from coronaria.lumen.path import smooth
 from coronaria.oct.outlines import arcs_of, as_outline, band, without_gaps
 from coronaria.results.oct import CAP, LIPID, LUMEN, VASA, FrameMarks, Outline
 
 MIN_ARC_DEG = 10
 """Shorter runs of lipid are specks, and shorter gaps in it are closed."""
 _MIN_VESSEL_SAMPLES = 6
+_FAR_EDGE_LINES = 2
+"""Lipid's far edge lies where there is no signal, so it is smoothed over this many A-lines."""
 _SAME_EDGE = 0.03
 """Of the disc's radius: a cap's end and the lipid's start that lie closer are one edge."""
 _LIKE_NEIGHBOUR = 0.08
@@ -71,6 +74,7 @@ def outlined(found: Trace, polar: Polar) -> FrameMarks:
         # An A-line stands for half a step to either side of it.
         places = np.concatenate([lines[:1] - 0.5, lines, lines[-1:] + 0.5])
         wall = found.wall[lines]
+        core = np.maximum(smooth(wall + core, _FAR_EDGE_LINES) - wall, cap + 1)
         inner, middle, outer = (
             polar.points(places, np.pad(wall + depth, 1, mode="edge")) for depth in (0, cap, core)
         )

@@ -140,7 +140,7 @@ def random_section(rng: Generator, field_radius_mm: float) -> Section:
         wire_angle=wire_angle,
         lipids=lipids,
         calcium=calcium,
-        branch=_random_branch(rng) if rng.random() < 0.16 else None,
+        branch=_random_branch(rng) if rng.random() < 0.2 else None,
         vasa=_random_vasa(rng) if rng.random() < 0.3 else (),
         struts=int(rng.integers(6, 18)) if stented else 0,
         strut_depth_mm=rng.choice([rng.uniform(-0.15, 0), rng.uniform(0, 0.5)]),
@@ -171,6 +171,8 @@ def _random_branch(rng: Generator) -> Hollow:
     along = rng.uniform(0.15, 0.9)
     across = along * rng.uniform(0.8, 2.5)
     depth = across * rng.uniform(0.1, 1.2)
+    if rng.random() < 0.4:  # One that leaves at a right angle, so that its far wall is out of sight.
+        along, across, depth = rng.uniform(0.5, 1.2), 2.0, rng.uniform(1.3, 1.9)
     return Hollow(angle=rng.uniform(0, 2 * np.pi), depth_mm=depth, along_mm=along, across_mm=across)
 
 

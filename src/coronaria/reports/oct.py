@@ -68,6 +68,10 @@ def _minimal_area(found: OctFindings) -> str:
     return number(found.minimal_lumen_area_mm2, 2, "mm²")
 
 
+def _span(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first} to {last}"
+
+
 def _statements(result: Result) -> list[Statement]:
     if (found := result.oct) is None:
         return []
@@ -115,7 +119,7 @@ def _figures(result: Result, found: OctFindings) -> Section:
         "Analysed length": f"{number(found.analysed_length_mm, 1, 'mm')}, {found.analysed_frames} frames",
     }
     flagged = {
-        f"Frames {words}": ", ".join(f"{a + 1}" if a == b else f"{a + 1} to {b + 1}" for a, b in spans)
+        f"Frames {words}": ", ".join(_span(a + 1, b + 1) for a, b in spans)
         for flag, words in FLAG_WORDS.items()
         if (spans := runs(np.array([flag in frame.flags for frame in result.frames])))
     }
@@ -125,19 +129,19 @@ def _figures(result: Result, found: OctFindings) -> Section:
 def _plaque(result: Result, found: OctFindings) -> Section:
     body = blocks.facts(
         {
-            "Largest lipid arc": number(found.maximal_lipid_arc_deg, 0, "°"),
-            "Mean lipid arc": number(found.mean_lipid_arc_deg, 0, "°"),
+            "Largest lipid arc": number(found.maximal_lipid_arc_deg, 0, "degrees"),
+            "Mean lipid arc": number(found.mean_lipid_arc_deg, 0, "degrees"),
             "Lipid length": number(found.lipid_length_mm, 1, "mm"),
-            "Lipid index": number(found.lipid_index_deg_mm, 0, "° mm"),
+            "Lipid index": number(found.lipid_index_deg_mm, 0, "degrees \N{MULTIPLICATION SIGN} mm"),
             "Thinnest cap": number(found.minimal_cap_um, 0, "µm"),
             "Frames with vasa vasorum marked": found.vasa_vasorum_frames,
         }
     )
     if found.thin_caps:
-        columns = ("Thin-cap candidate", "Thinnest cap, µm", "At frame", "Lipid arc, °", "Length, mm")
+        columns = ("Thin-cap candidate, frames", "Thinnest cap, µm", "At frame", "Lipid arc, °", "Length, mm")
         rows = (
             (
-                f"frames {each.first_frame} to {each.last_frame}",
+                _span(each.first_frame, each.last_frame),
                 number(each.minimal_cap_um),
                 each.frame,
                 number(each.maximal_lipid_arc_deg),

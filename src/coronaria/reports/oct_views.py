@@ -21,12 +21,14 @@ _THICK_CAP_UM = 300
 
 
 def long_view(shown: Shown, found: OctFindings) -> Markup:
-    """Cut through the catheter and, at the minimal lumen, through the lumen's centre."""
+    """Cut through the catheter where both walls show at the minimal lumen, clear of the wire's shadow."""
     frames, disc = shown.result.frames, found.disc
-    dx, dy = np.subtract(frames[found.minimal_lumen_frame - 1].centre_px or disc.centre_px, disc.centre_px)
-    angle = np.arctan2(dy, dx)
-    reach = np.linspace(-0.95, 0.95, 2 * _HEIGHT, dtype=np.float32)[None] * disc.radius_px
-    x, y = disc.centre_px[0] + reach * float(np.cos(angle)), disc.centre_px[1] + reach * float(np.sin(angle))
+    angles = np.linspace(0, np.pi, 12, endpoint=False, dtype=np.float32)[:, None]
+    reach = np.linspace(-0.95, 0.95, 2 * _HEIGHT, dtype=np.float32) * disc.radius_px
+    x, y = disc.centre_px[0] + reach * np.cos(angles), disc.centre_px[1] + reach * np.sin(angles)
+    cuts = cv2.remap(shown.whole_picture(found.minimal_lumen_frame), x, y, cv2.INTER_LINEAR)
+    best = [cuts.reshape(len(angles), 2, -1).mean(axis=2).min(axis=1).argmax()]
+    x, y = x[best], y[best]
     count = min(len(frames), _MOST_COLUMNS)
     picture = np.zeros((2 * _HEIGHT, count, 3), np.uint8)
     for column in range(count):

@@ -17,17 +17,16 @@ PLAQUE = "plaque"
 _SMALLEST = 1e-5
 
 
-class Walls(nn.Module):
+class Walls(Lean):
     """Beside the targets of a polar picture it returns `EDGES`, as logits over the depth, and `PLAQUE`."""
 
     def __init__(self, spec: Network, *, pretrained: bool) -> None:
-        super().__init__()
         further = [target for target in spec.targets if target.name not in (LUMEN, CAP, LIPID, VASA)]
         heads = (*(Target(name=name) for name in (*EDGES, PLAQUE, VASA)), *further)
-        self.lean = Lean(replace(spec, targets=heads), pretrained=pretrained)
+        super().__init__(replace(spec, targets=heads), pretrained=pretrained)
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
-        outputs: dict[str, Tensor] = self.lean(image)
+        outputs = super().forward(image)
         with torch.autocast(image.device.type, enabled=False):
             chances = [outputs[name].float().softmax(3) for name in EDGES]
             # An edge at column k has k columns before it.
