@@ -63,7 +63,7 @@ def picture_modality(picture: Array) -> Modality:
 
     if _brightness_of_detail(picture) < DARK_VESSELS:
         return "angio"
-    if model_for("angio").predict(picture, ["coronary"]).picture.get("coronary", 0) >= MIN_CORONARY:
+    if model_for("angio").predict(picture, ["coronary"]).picture["coronary"].item() >= MIN_CORONARY:
         return "angio"
     return "oct" if looks_like_oct(picture) else "ct" if looks_like_ct(picture) else "angio"
 
