@@ -61,6 +61,8 @@ def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         "turn": float(1 - (across[max(throat - 8, 0)] @ across[min(throat + 8, len(across) - 1)])),
         "bridged": float(any(start <= last and first <= end for start, end in course.bridged)),
         "root": float(course.parent is None and not before.any()),
+        "distal": float(np.log(levels[1] / unit)) if after.any() else -0.7,
+        "proximal": float(np.log(levels[0] / unit)) if before.any() else -0.7,
         "stray": float(course.stray),
         "loop": float(not course.free_end),
         "shift": float(abs(chords.centre[throat]) / (unit * scale)),

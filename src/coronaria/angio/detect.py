@@ -24,6 +24,8 @@ CANDIDATES = 3
 MIN_SIDE_PX = 64
 MAX_ELONGATION = 8
 MIN_CORONARY = 0.5
+TRACED_FROM = 0.4
+"""The probability of vessel from which a pixel is traced: a gap costs more here than a wide outline."""
 MIN_EXTENT_PX = 600
 """A frame whose vessels have a shorter outline is as good as empty."""
 OUTPUTS = ("vessel", "segments", "stenosis", "coronary")
@@ -132,4 +134,5 @@ def _look(scan: Scan, model: Model, frame: int) -> _Look | None:
             canvas if again.inverted else positive,
             replace(again, inverted=not again.inverted),
         )
-    return _Look(frame, canvas, prediction, prediction.maps["vessel"].labels() > 0)
+    vessel = prediction.maps["vessel"]
+    return _Look(frame, canvas, prediction, vessel.probability() >= min(vessel.target.threshold, TRACED_FROM))

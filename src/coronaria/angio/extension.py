@@ -49,7 +49,7 @@ def _onward(canvas: Canvas, taken: FloatArray, points: FloatArray, radius: float
     for _ in range(MAX_STEPS):
         step = carry_on(canvas, path, STEP_PX)
         stops = sample(canvas.margin_px, step) < radius
-        stops[int(3 * radius) :] |= sample(taken, step[int(3 * radius) :]) > 0.5
+        stops |= (sample(taken, step) > 0.5) & (np.arange(len(step)) >= 3 * radius)
         step = step[: stops.argmax() + 1] if stops.any() else step
         if len(step) < 2 * radius:
             break
