@@ -29,6 +29,10 @@ class Seen:
     labels: ByteArray
     found: TargetMap
 
+    @property
+    def boxed(self) -> bool:
+        return any(each.is_box for each in self.sample.annotations.get(self.found.target.name, ()))
+
     def cut_as(self, target: Target) -> TargetMap:
         return replace(self.found, target=target)
 
@@ -77,7 +81,11 @@ def card_scores(
 def _scores(target: Target, seen: Sequence[Seen], split: str) -> Iterator[Score]:
     compared = [
         compare(
-            target, each.labels, each.sample.annotations.get(target.name), find_regions(each.cut_as(target))
+            target,
+            each.labels,
+            each.sample.annotations.get(target.name),
+            find_regions(each.cut_as(target)),
+            as_boxes=each.boxed,
         )
         for each in seen
     ]

@@ -61,7 +61,17 @@ def fill_bank(job: Job, start: Start, samples: Sequence[Sample]) -> Bank:
         # A picture that is only labelled as a whole, such as "no angiogram", is nothing to learn maps from.
         pupils = [index for index, each in enumerate(bank.samples) if each.targets or not each.picture_labels]
         bank.teach(teacher_of(start.network, start.spec, unlabelled), pupils)
+    if "vessel" in bank.taught:
+        _trim_boxes(bank)
     return bank
+
+
+def _trim_boxes(bank: Bank) -> None:
+    """A box around a lesion stands for the artery inside it, not for the background in its corners."""
+    for index, sample in enumerate(bank.samples):
+        if any(each.is_box for each in sample.annotations.get("stenosis", ())):
+            labels = bank.labels["stenosis"][index]
+            labels[(labels == 1) & (bank.taught["vessel"][index].to(labels.device) < 128)] = 0
 
 
 def teacher_of(network: nn.Module, spec: Network, targets: Sequence[str]) -> Teacher:
