@@ -113,6 +113,10 @@ def test_a_view_of_another_artery_is_pointed_out(read):
     assert "view 4 only" in read(scan_of([*healthy, reformat([(50, 75)])])).doubts[0]
 
 
+def test_a_second_artery_in_the_picture_is_pointed_out(read, sixty):
+    assert "Another artery" in read(scan_of([np.hstack([sixty, reformat()])])).doubts[0]
+
+
 def test_plaque_features(read, demo):
     result = read(demo)
     assert [each.diameter_stenosis_percent for each in result.lesions] == pytest.approx([62, 35], abs=7)

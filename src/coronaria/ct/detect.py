@@ -8,7 +8,7 @@ from coronaria.ct.names import artery_named
 from coronaria.ct.sections import follow_sections, is_stack_of_sections
 from coronaria.ct.straightening import VIEWS, Block
 from coronaria.ct.strips import grey_values
-from coronaria.ct.tracing import find_masks, from_proximal, trace_view
+from coronaria.ct.tracing import find_masks, from_proximal, shows_another_artery, trace_view
 from coronaria.errors import InputError, UsageError
 from coronaria.models.model import Model
 from coronaria.results.ct import METHODS, CtMarks, ViewMarks
@@ -21,6 +21,7 @@ from coronaria.scans.scan import Scan
 COARSEST_MM = 1.05
 MAX_VIEWS = 72
 """Of a longer turn about the artery, this many are taken, evenly."""
+SECOND_ARTERY = "Another artery shows beside the one that was measured; crop each into a picture of its own."
 NO_ARTERY = "no contrast-filled coronary artery was found; give a curved or straightened reformat"
 
 
@@ -65,6 +66,7 @@ def _find(scan: Scan, model: Model, options: Options, artery: str | None) -> CtM
     if traced < max(1, len(views) / 4):
         return NO_ARTERY
     notes = (f"The artery was found in only {traced} of {len(views)} views.",) * (traced < 0.75 * len(views))
+    notes += (SECOND_ARTERY,) * (sum(map(shows_another_artery, views)) > traced / 2)
     return CtMarks(artery=artery, views=from_proximal(views), notes=notes)
 
 

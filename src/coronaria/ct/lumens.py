@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,11 +12,11 @@ from coronaria.ct.alignment import matched_places, straight_places
 from coronaria.ct.expectations import Optics
 from coronaria.ct.fit import Edges, fit_edges
 from coronaria.ct.joining import Lumen, View, join
-from coronaria.ct.straightening import VIEWS, Block
+from coronaria.ct.straightening import ANGLES_RAD, VIEWS, Block
 from coronaria.ct.strips import Strip, cut_strip, grey_values
 from coronaria.ct.survey import survey
 from coronaria.lumen.edges import half_maximum
-from coronaria.lumen.path import resample, sample
+from coronaria.lumen.path import resample, sample, smooth
 from coronaria.results.ct import CtMarks, ViewMarks
 from coronaria.scans.scan import Scan
 
@@ -97,23 +98,45 @@ def _in_block(scan: Scan, marks: CtMarks, block: Block, method: str) -> list[Lum
     asked = {view.frame: view for view in marks.views}
     lumens: list[Lumen] = []
     for number, course in enumerate(marks.courses):
-        rows = len(block.axis(course))
+        rows = np.arange(len(block.axis(course)))
         step = max(1, float(np.quantile(course.radius, 0.75)) / block.pixel / 4)
-        points = resample(np.array([[block.reach, 0], [block.reach, rows - 1.0]]), step)
+        points = resample(np.array([[block.reach, 0], [block.reach, rows[-1]]], float), step)
         radius = (
-            np.interp(points[:, 1], np.linspace(0, rows - 1, len(course.radius)), course.radius) / block.pixel
+            np.interp(points[:, 1], np.linspace(0, rows[-1], len(course.radius)), course.radius) / block.pixel
         )
-        pictures = [block.view(course, index) for index in range(VIEWS)]
-        strips = [cut_strip(each, points, radius, in_hounsfield=scan.in_hounsfield) for each in pictures]
+        cut = partial(cut_strip, points=points, radius_px=radius, in_hounsfield=scan.in_hounsfield)
+        strips = [cut(block.view(course, index)) for index in range(VIEWS)]
         like = lumens[course.parent].main.optics if course.is_branch and course.parent is not None else None
         optics = survey(strips, like)
+        edges = _edges(strips, optics, method)
+        if (lifts := _lifts(strips[0], edges, optics)) is not None:
+            strips = [
+                cut(block.view(course, at, np.interp(rows, points[:, 1], lift)))
+                for at, lift in enumerate(lifts)
+            ]
+            edges = _edges(strips, optics, method)
         frames = range(number * VIEWS + 1, (number + 1) * VIEWS + 1)
         views = [
-            View(frame, strip, optics, edges, points[:, 1], 1, _marked(asked.get(frame), points))
-            for frame, strip, edges in zip(frames, strips, _edges(strips, optics, method), strict=True)
+            View(frame, strip, optics, own, points[:, 1], 1, _marked(asked.get(frame), points))
+            for frame, strip, own in zip(frames, strips, edges, strict=True)
         ]
         lumens.append(join(views))
     return lumens
+
+
+def _lifts(strip: Strip, edges: Sequence[Edges], optics: Optics) -> FloatArray | None:
+    """Return how far each view must move to cut an eccentric lumen in the middle; None if there is none."""
+    # A view that misses the lumen finds it thin, and says little about where it lies.
+    centres, trust = np.array([each.centre for each in edges]), np.array([each.radius for each in edges])
+    ways = np.column_stack([np.cos(ANGLES_RAD), np.sin(ANGLES_RAD)])
+    system = np.einsum("vp,vi,vj->pij", trust, ways, ways)
+    offset = np.linalg.solve(system, ((trust * centres).T @ ways)[..., None])[..., 0]
+    offset = smooth(offset, strip.points_per_radius / 2)
+    healthy = strip.healthy_px * optics.mask_scale
+    if not ((np.hypot(*offset.T) > 0.15 * healthy) & (trust.mean(axis=0) < 0.75 * healthy)).any():
+        return None
+    # Offsets count to the right of the way down a reformat, which is against its columns.
+    return np.asarray(ways[:, ::-1] * [1, -1] @ offset.T)
 
 
 def _edges(strips: Sequence[Strip], optics: Optics, method: str) -> list[Edges]:

@@ -85,7 +85,7 @@ def _ends(lumen: Lumen) -> Array:
     healthy = lumen.main.strip.healthy_px / lumen.step_px
     reasons[: round(0.9 * healthy[0]) + 1] = END
     # A narrowing with no wider lumen beyond it is the artery running out.
-    last = len(reasons) - round(1.5 * healthy[-1]) - 2
+    last = max(1, len(reasons) - round(1.5 * healthy[-1]) - 2)
     lasting = cv2.erode(lumen.radius[:, None], np.ones((round(2.5 * healthy[-1]) | 1, 1)))[:, 0]
     onward = np.maximum.accumulate(lasting[last::-1])[::-1]
     before = np.median(lumen.radius[max(0, last - round(16 * lumen.radius_in_points)) : last + 1])

@@ -10,6 +10,7 @@ from coronaria.scans.scan import Scan
 
 VIEWS = 6
 """Of each artery in a volume or a stack, 30 degrees apart."""
+ANGLES_RAD = np.pi * np.arange(VIEWS) / VIEWS
 HALF_WIDTH_MM = 10.0
 
 
@@ -62,11 +63,16 @@ class Block:
         """Return the course with a point for each row of its reformats."""
         return resample(np.array(course.points), self.pixel)
 
-    def view(self, course: Course, index: int) -> FloatArray:
-        """Return one of `VIEWS` straightened reformats; the centreline is its middle column."""
+    def view(self, course: Course, index: int, lift_px: FloatArray | float = 0.0) -> FloatArray:
+        """Return one of `VIEWS` straightened reformats; the centreline is its middle column.
+
+        `lift_px` moves each row out of the plane, towards the view that is a right angle further on.
+        """
         axis = self.axis(course)
         _, first, second = twistless_frames(axis)
-        sideways = np.cos(np.pi * index / VIEWS) * first + np.sin(np.pi * index / VIEWS) * second
+        cosine, sine = np.cos(ANGLES_RAD[index]), np.sin(ANGLES_RAD[index])
+        sideways = cosine * first + sine * second
+        axis = axis + (cosine * second - sine * first) * np.reshape(lift_px, (-1, 1)) * self.pixel
         return self.at(axis[:, None] + sideways[:, None] * self._offsets[:, None])
 
     def cross_section(self, course: Course, row: int) -> FloatArray:

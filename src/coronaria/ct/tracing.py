@@ -135,6 +135,16 @@ def trace_view(frame: int, picture: Array, masks: dict[str, BoolArray]) -> ViewM
     )
 
 
+def shows_another_artery(view: ViewMarks) -> bool:
+    """Whether the model marks much lumen that the centreline does not pass through."""
+    if not view.centreline_px:
+        return False
+    lumen, traced = view.masks["lumen"].array(), np.zeros(view.masks["lumen"].shape, np.uint8)
+    line = np.rint(view.centreline_px[::4]).astype(np.int32)
+    cv2.polylines(traced, [line], False, 1, round(4 * max(view.radius_px)) + 1)
+    return bool(np.count_nonzero(lumen > traced) > 0.35 * np.count_nonzero(lumen))
+
+
 def from_proximal(views: Sequence[ViewMarks]) -> tuple[ViewMarks, ...]:
     """Turn all centrelines the same way: from the wider end, or else from the top or the left."""
     traced = [view for view in views if view.centreline_px]

@@ -21,6 +21,7 @@ AORTA_RADIUS_MM = 5.5
 MIN_BRANCH_MM = 6.0
 MAX_GAP_MM = 20.0
 """A mask often breaks at a tight stenosis or a short occlusion; pieces that face each other are joined."""
+BRIDGED_RADIUS_MM = 0.85
 MAX_PIECES = 24
 MAX_BRANCHES = 80
 OSTIUM_REACH_MM = 14.0
@@ -199,7 +200,9 @@ def _bridged(voxels: _Voxels, ends: list[_End]) -> tuple[_Voxels, list[list[_End
         if one.piece == other.piece or gap > MAX_GAP_MM:
             continue
         facing = min(one.outward @ across, -other.outward @ across) / gap
-        if facing > min(0.75, gap / 10):
+        # Masks also lose thin branches here and there, and a straight line would not follow those.
+        wide = min(one.calibre, other.calibre) >= BRIDGED_RADIUS_MM
+        if facing > min(0.75, gap / 10) and (wide or gap < MAX_GAP_MM / 5):
             candidates.append((gap * (2 - facing), one, other))
     bridges, used = [], set[int]()
     for _, one, other in sorted(candidates, key=lambda each: each[0]):

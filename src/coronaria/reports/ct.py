@@ -58,7 +58,8 @@ def _sentences(result: Result, artery: ArteryFindings) -> Iterator[str]:
     if artery.calcium_percent is None:
         yield "Calcium and attenuation were not measured, for lack of Hounsfield units."
     elif artery.calcium_percent:
-        yield f"Calcium fills {artery.calcium_percent:.1f} % of the vessel."
+        share = f"{artery.calcium_percent:.1f}" if artery.calcium_percent >= 0.1 else "under 0.1"
+        yield f"Calcium fills {share} % of the vessel."
     elif wall_is_firm:
         yield "No calcium."
     # Without HU, a plaque that has no feature would only repeat its stenosis.
