@@ -30,7 +30,6 @@ def choose_thresholds(networks: Sequence[Network], validation: SeenByTarget) -> 
 
 
 def _tuned(target: Target, seen: Sequence[Seen]) -> Target:
-    seen = [each for each in seen if not each.boxed]  # A box says nothing of where an outline lies.
     if not any(((each.labels > 0) & (each.labels != UNKNOWN)).any() for each in seen):
         return target
     dice = np.mean([_dice_by_level(each) for each in seen], axis=0)
