@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 from ct_tubes import reformat, scan_of
 
 import coronaria
@@ -79,8 +80,9 @@ def test_calcium_is_not_lumen_and_has_a_figure_only_in_hu(read):
     ids=["turned", "upside down", "magnified", "in a screenshot", "with a coloured centreline"],
 )
 def test_how_a_picture_was_saved_changes_nothing(sixty, change):
-    result = coronaria.analyze(np.ascontiguousarray(change(windowed(sixty, (-200, 700)))))
-    assert result.modality == "ct"
+    picture = np.ascontiguousarray(change(windowed(sixty, (-200, 700))))
+    result = coronaria.analyze(picture, modality="ct")
+    assert looks_like_ct(picture)
     assert worst(result) == pytest.approx(60, abs=7)
     (vessel,) = result.vessels
     assert vessel.reference_px[0] > vessel.reference_px[-1]
@@ -197,6 +199,11 @@ def test_what_cannot_be_measured_is_never_normal(read, sixty, change, pixel, rea
     assert reason in result.reason
 
 
+@pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "rocket", "page"])
+def test_a_photograph_is_not_measured(name):
+    assert coronaria.analyze(getattr(skimage.data, name)(), modality="ct").status == "not_measurable"
+
+
 def test_an_angiogram_is_not_taken_for_ct():
     frames = [simulate(seed).frame() for seed in range(3)]
     assert not any(looks_like_ct(each) for frame in frames for each in (frame, 255 - frame))
@@ -207,7 +214,7 @@ def test_an_angiogram_is_not_taken_for_ct():
     [
         ("lad_25_percent", (184, 95), (312, 470)),
         ("straightened", (192, 10), (192, 380)),
-        ("stretched", (172, 92), (197, 298)),
+        ("stretched", (180, 88), (197, 298)),
     ],
 )
 def test_real_reformats_are_followed_from_end_to_end(data, name, start, end):

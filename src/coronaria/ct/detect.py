@@ -8,7 +8,13 @@ from coronaria.ct.names import artery_named
 from coronaria.ct.sections import follow_sections, is_stack_of_sections
 from coronaria.ct.straightening import VIEWS, Block
 from coronaria.ct.strips import grey_values
-from coronaria.ct.tracing import find_masks, from_proximal, shows_another_artery, trace_view
+from coronaria.ct.tracing import (
+    find_masks,
+    from_proximal,
+    looks_like_artery,
+    shows_another_artery,
+    trace_view,
+)
 from coronaria.errors import InputError, UsageError
 from coronaria.models.model import Model
 from coronaria.results.ct import METHODS, CtMarks, ViewMarks
@@ -61,7 +67,9 @@ def _find(scan: Scan, model: Model, options: Options, artery: str | None) -> CtM
         masks = find_masks(picture, model, in_hounsfield=scan.in_hounsfield)
         if given is not None:
             masks["lumen"] = given[frame - 1]
-        views.append(trace_view(frame, picture, masks))
+        view = trace_view(frame, picture, masks)
+        is_ct = scan.in_hounsfield or given is not None or looks_like_artery(view, picture)
+        views.append(view if is_ct else replace(view, centreline_px=(), radius_px=()))
     traced = sum(bool(view.centreline_px) for view in views)
     if traced < max(1, len(views) / 4):
         return NO_ARTERY

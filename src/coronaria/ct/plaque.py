@@ -11,6 +11,7 @@ import numpy as np
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.ct.joining import Lumen, median_of_views
 from coronaria.ct.strips import enclosed
+from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT
 from coronaria.lumen.path import point_labels, runs, smooth
 from coronaria.lumen.points import measured_points
 from coronaria.lumen.readout import MAX_OPEN_PERCENT
@@ -96,7 +97,10 @@ class Wall:
             if (marked := self.lumen.marked(target)) is not None
         ]
         thick = np.nan_to_num(self._remodelling, nan=1) > 1.2
-        slight = (loss > MIN_NARROWING) & (loss < 0.25) & (np.any(seen, axis=0) | (len(self.lumen.views) > 3))
+        slight = (loss > MIN_NARROWING) & (np.any(seen, axis=0) | (len(self.lumen.views) > 3))
+        # A deeper narrowing counts as a lesion, or not at all once it has been rejected.
+        for first, last in runs(loss > MIN_NARROWING):
+            slight[first : last + 1] &= loss[first : last + 1].max() < MIN_STENOSIS_PERCENT / 100
         diseased = (self.calcified | slight | (thick & np.any(seen, axis=0))) & readable
         for first, last in (*lesions, *((max(0, at - reach), at + reach) for at in napkin_rings)):
             diseased[first : last + 1] = True

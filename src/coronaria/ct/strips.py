@@ -43,12 +43,12 @@ def grey_values(picture: Array) -> FloatArray:
     red, green, blue = cv2.split(picture.astype(np.float32))
     grey = (red + green + blue) / 3
     chroma = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
-    coloured = (chroma > 0.08 * grey.max()).astype(np.uint8)
+    coloured = (chroma > 0.05 * grey.max()).astype(np.uint8)
     if not 0 < coloured.mean() < MAX_OVERLAY_SHARE:
         return np.asarray(grey)
-    known = 1 - cv2.dilate(coloured, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))).astype(np.float32)
-    around, share = (cv2.GaussianBlur(each, (0, 0), 1.5) for each in (grey * known, known))
-    return np.where((known == 0) & (share > 1e-3), around / np.maximum(share, 1e-3), grey)
+    known = 1 - coloured.astype(np.float32)
+    around, share = (cv2.GaussianBlur(each, (0, 0), 0.9) for each in (grey * known, known))
+    return np.where((known == 0) & (share > 1e-4), around / np.maximum(share, 1e-4), grey)
 
 
 def cut_strip(

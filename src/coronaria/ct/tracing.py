@@ -10,7 +10,7 @@ from coronaria.arrays import Array, BoolArray, ByteArray, FloatArray
 from coronaria.ct.ridge import onward
 from coronaria.ct.strips import darkest_sides, grey_values
 from coronaria.lumen.edges import half_maximum
-from coronaria.lumen.path import resample, sample, smooth, straighten
+from coronaria.lumen.path import arc_length, resample, sample, smooth, straighten
 from coronaria.lumen.tree import trace_tree
 from coronaria.models.card import Target
 from coronaria.models.model import Model
@@ -26,6 +26,9 @@ MAX_GAP_RADII = 14
 GOOD_RADIUS_PX = (3.0, 11.0)
 """On the network's grid. An artery outside this range gets a second look at a better scale."""
 MIN_CONFIDENCE = 0.75
+MIN_HEIGHT = 0.12
+"""Of an artery above its surroundings, as a share of the picture's range."""
+MAX_UNEVENNESS = 0.145
 
 
 def find_masks(picture: FloatArray, model: Model, *, in_hounsfield: bool) -> dict[str, BoolArray]:
@@ -135,14 +138,34 @@ def trace_view(frame: int, picture: Array, masks: dict[str, BoolArray]) -> ViewM
     )
 
 
+def looks_like_artery(view: ViewMarks, grey: FloatArray) -> bool:
+    """Whether a trace is long, stands out, and is as even in brightness and width as an artery in CT.
+
+    The model also marks bright streaks in photographs and angiograms, which are none of these.
+    """
+    if not view.centreline_px:
+        return False
+    points, radius = np.array(view.centreline_px), np.array(view.radius_px)
+    typical, length = max(0.5, float(np.quantile(radius, 0.75))), arc_length(points)[-1]
+    strip = smooth(straighten(grey, points, np.linspace(-2.5, 2.5, 21) * typical), 1.5)
+    middle = strip[:, 9:12].max(axis=1)
+    height = middle - darkest_sides(strip).max(axis=1)
+    stands_out = np.median(height) > MIN_HEIGHT * np.ptp(np.quantile(grey[::4, ::4], [0.02, 0.98]))
+    if not stands_out or length < min(36 * typical, max(grey.shape) / 2):
+        return False
+    flicker = np.median(np.abs(middle - smooth(middle, len(middle) / 8))) / np.quantile(height, 0.75)
+    return bool(flicker + np.median(np.abs(radius - smooth(radius, 3 * typical))) / typical < MAX_UNEVENNESS)
+
+
 def shows_another_artery(view: ViewMarks) -> bool:
-    """Whether the model marks much lumen that the centreline does not pass through."""
+    """Whether the model marks a long lumen that the centreline does not pass through."""
     if not view.centreline_px:
         return False
     lumen, traced = view.masks["lumen"].array(), np.zeros(view.masks["lumen"].shape, np.uint8)
     line = np.rint(view.centreline_px[::4]).astype(np.int32)
     cv2.polylines(traced, [line], False, 1, round(4 * max(view.radius_px)) + 1)
-    return bool(np.count_nonzero(lumen > traced) > 0.35 * np.count_nonzero(lumen))
+    boxes = cv2.connectedComponentsWithStats((lumen > traced).astype(np.uint8))[2][1:, 2:4]
+    return bool((np.hypot(*boxes.T) > 0.45 * np.hypot(*np.ptp(line, axis=0))).any())
 
 
 def from_proximal(views: Sequence[ViewMarks]) -> tuple[ViewMarks, ...]:

@@ -14,6 +14,11 @@ TEST_YEARS = 2
 """The paper's; of three years or fewer, only the last is taken."""
 
 
+def _key(patient: str) -> str:
+    """`Patient_007` in a table is `patient 7` in a sample."""
+    return re.sub(r"[\W_]+|(?<!\d)0+(?=\d)", "", folded(patient))
+
+
 def split_by_year(table: Path, samples: Sequence[Sample]) -> Sequence[Sample]:
     """Hold out the last years, where the table has a column `year` and the set no splits of its own."""
     rows = read_table(table, SUBJECT_COLUMNS) if table.is_file() else []
@@ -26,14 +31,14 @@ def split_by_year(table: Path, samples: Sequence[Sample]) -> Sequence[Sample]:
         if not (year := re.search(r"(?<!\d)(19|20)\d\d", row[headings["year"]])):
             raise InputError(f"{table}, line {row.line}: the year is missing; give four digits, as in 2021")
         # A patient who came back counts with the later visit, so that no test patient was trained on.
-        years[folded(row[patient])] = max(int(year[0]), years.get(folded(row[patient]), 0))
+        years[_key(row[patient])] = max(int(year[0]), years.get(_key(row[patient]), 0))
     known = sorted(set(years.values()))
     if len(known) < 2:
         return samples
     first_tested = known[-(TEST_YEARS if len(known) > 3 else 1)]
 
     def placed(sample: Sample) -> Sample:
-        names = (folded(each) for each in (sample.patient or "", *sample.name.split("/")))
+        names = (_key(each) for each in (sample.patient or "", *sample.name.split("/")))
         if (name := next((name for name in names if name in years), None)) is None:
             raise InputError(f"{sample.where}: {table} gives its patient no year; add a row for the patient")
         return replace(
