@@ -1,77 +1,100 @@
-"""How likely a reader is to mark a measured narrowing."""
+"""Whether a measured narrowing is a lesion, and how likely a reader is to mark it."""
+
+from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
 from coronaria.angio.profiles import Fit
-from coronaria.lumen.path import median, normals, quantile
+from coronaria.lumen.path import median
 from coronaria.lumen.profile import Profile
 from coronaria.results.findings import Lesion
 
+DOUBTFUL = "doubtful narrowing"
+MIN_SCORE = 0.2
+FLANK_DIAMETERS = 3
+PLAIN_DEPTH, PLAIN_SCATTER = 6.0, 0.06
+"""Whatever its score, a narrowing stands when it is this many times deeper than its flanks are uneven, and
+they are even to this share. The network has only learnt the lesions that readers mark."""
 
-def describe(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> dict[str, float]:
-    first, last = lesion.extent
-    inside, unit = slice(first, last + 1), lesion.reference_diameter_px
+
+class Signs(NamedTuple):
+    """What speaks for a lesion. Each enters the score's logit in proportion."""
+
+    model_at_throat: float
+    model_anywhere: float
+    """The logits of the network's stenosis map."""
+    sustained_loss: float
+    """The share of the reference that is lost along one diameter about the throat."""
+    size: float
+    distal_size: float
+    """Logarithms: the reference over the smallest graded, and the vessel beyond over the reference."""
+    evenness: float
+    contrast: float
+    """Logarithms: the flanks' width over its scatter, and their depth over the fit's noise."""
+    stray: float
+
+
+# From `python -m benchmarks.accuracy.qca_score DATA`, for the shipped model.
+WEIGHTS = Signs(
+    model_at_throat=0.378,
+    model_anywhere=0.122,
+    sustained_loss=5.045,
+    size=1.087,
+    distal_size=1.105,
+    evenness=0.434,
+    contrast=-0.568,
+    stray=-2.951,
+)
+INTERCEPT = -2.817
+
+
+class Appraisal(NamedTuple):
+    signs: Signs
+    plain: bool
+    """The measurement alone leaves no doubt."""
+
+    @property
+    def score(self) -> float:
+        return 1 / (1 + exp(-INTERCEPT - float(np.dot(WEIGHTS, self.signs))))
+
+    @property
+    def stands(self) -> bool:
+        return self.plain or self.score >= MIN_SCORE
+
+
+def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> Appraisal:
+    """`smallest_px` is the smallest reference that is graded."""
+    (first, last), reference = lesion.extent, lesion.reference_diameter_px
     diameter, measured, along = profile.diameter_px, profile.measured, profile.distance_px
-    throat = first + int(np.where(measured, diameter, np.inf)[inside].argmin())
-    loss = 1 - lesion.minimal_diameter_px / unit
-    core = np.abs(along - along[throat]) <= unit / 2
-    before = measured & (along < along[first]) & (along > along[first] - 3 * unit)
-    after = measured & (along > along[last]) & (along < along[last] + 3 * unit)
-    flanks = before | after
-    around = (along > along[first] - 3 * unit) & (along < along[last] + 3 * unit)
-    chords, course = fit.chords, fit.course
-    scale = float(chords.diameter.max() / max(diameter.max(), 1e-9))
-    depth = chords.attenuation[throat] * unit * scale
-    levels = [median(diameter[each]) if each.any() else unit for each in (before, after)]
-    scatter = np.concatenate(
-        [
-            [unit / 3],
-            *(np.abs(diameter[each] - level) for each, level in zip((before, after), levels, strict=True)),
-        ]
+    throat = first + int(np.where(measured, diameter, np.inf)[first : last + 1].argmin())
+    core = np.abs(along - along[throat]) <= reference / 2
+    around = (along > along[first] - FLANK_DIAMETERS * reference) & (
+        along < along[last] + FLANK_DIAMETERS * reference
     )
-    across = normals(fit.points)
-    mask_flank = median(fit.radius[flanks]) if flanks.any() else unit * scale / 2
-    stenosis = np.array(course.stenosis)
-
-    def logit(p: float) -> float:
-        return float(np.log((p + 0.003) / (1.003 - p)))
-
-    return {
-        "model": logit(stenosis[core].max()),
-        "model_any": logit(stenosis[inside].max()),
-        "main": float(np.mean(np.array(course.main)[around])),
-        "loss": loss,
-        "core": float(1 - median(diameter[core]) / unit),
-        "size": float(np.log(unit / smallest_px)),
-        "size_px": float(np.log(unit * scale)),
-        "lesser": float(1 - lesion.minimal_diameter_px / max(min(levels), 1e-9)).real
-        if min(levels) > lesion.minimal_diameter_px
-        else 0.0,
-        "before": float(min(before.sum() / (unit * scale), 2)),
-        "after": float(min(after.sum() / (unit * scale), 2)),
-        "clear": float(measured[around].mean()),
-        "clear_core": float(measured[np.abs(along - along[throat]) <= unit].mean()),
-        "contrast": float(np.log(depth / (median(chords.noise[around]) + depth / 60))),
-        "misfit": float(
-            np.log((chords.noise[core].mean() + depth / 60) / (median(chords.noise[around]) + depth / 60))
-        ),
-        "steady": float(-np.log(scatter.mean() / unit + 0.01)),
-        "mask": float(1 - fit.radius[core].min() / mask_flank),
-        "length": float(np.log((lesion.length_px or 0) / unit + 0.3)),
-        "turn": float(1 - (across[max(throat - 8, 0)] @ across[min(throat + 8, len(across) - 1)])),
-        "bridged": float(any(start <= last and first <= end for start, end in course.bridged)),
-        "root": float(course.parent is None and not before.any()),
-        "distal": float(np.log(levels[1] / unit)) if after.any() else -0.7,
-        "proximal": float(np.log(levels[0] / unit)) if before.any() else -0.7,
-        "stray": float(course.stray),
-        "loop": float(not course.free_end),
-        "shift": float(abs(chords.centre[throat]) / (unit * scale)),
-        "shadow": float(
-            np.clip((chords.background[core].mean() - median(chords.background[around])) / depth, -0.5, 0.5)
-        ),
-        "faint": float(np.log(chords.attenuation[throat] / quantile(chords.attenuation, 0.8))),
-    }
+    before, after = (
+        diameter[around & measured & side] for side in (along < along[first], along > along[last])
+    )
+    levels = [median(flank) if len(flank) else reference for flank in (before, after)]
+    # One large term is added, so that a few points cannot pass for an even vessel.
+    scatter = np.abs(np.r_[reference / 3, before - levels[0], after - levels[1]]).mean() / reference + 0.01
+    points_across = reference * (len(along) - 1) / along[-1]
+    depth = float(fit.chords.attenuation[throat]) * points_across
+    stenosis = np.array(fit.course.stenosis)
+    signs = Signs(
+        model_at_throat=_logit(stenosis[core].max()),
+        model_anywhere=_logit(stenosis[first : last + 1].max()),
+        sustained_loss=1 - median(diameter[core]) / reference,
+        size=log(reference / smallest_px),
+        distal_size=log(max(levels[1] / reference, 0.3) if len(after) else 0.5),
+        evenness=-log(scatter),
+        contrast=log(depth / (median(fit.chords.noise[around]) + depth / 60)),
+        stray=float(fit.course.stray),
+    )
+    lost = 1 - lesion.minimal_diameter_px / max(min(levels), 1e-9)
+    opens_again = len(after) >= 1.5 * points_across
+    return Appraisal(signs, bool(opens_again and scatter <= PLAIN_SCATTER and lost >= PLAIN_DEPTH * scatter))
 
 
-def score(signs: dict[str, float]) -> float:
-    return float(1 / (1 + np.exp(-signs["model"])))
+def _logit(probability: float) -> float:
+    return log((probability + 0.003) / (1.003 - probability))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from coronaria.angio.appraisal import describe, score
+from coronaria.angio.appraisal import DOUBTFUL, appraise
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.neighbours import Neighbours
 from coronaria.angio.profiles import Fit, fit_courses
@@ -51,7 +51,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
     fits = fit_courses(canvas, angio.courses, vessel) if angio.courses else []
     profiles = [fit.profile(canvas, angio.frame) for fit in fits]
     smallest = _smallest_graded(profiles, calibration)
-    reason = marks.reason or _fault(fits, profiles, smallest, canvas)
+    reason = marks.reason or _fault(fits, profiles, smallest)
     if reason:
         fits, profiles = [], []
     profiles = [
@@ -61,13 +61,16 @@ def measure(scan: Scan, marks: Marks) -> Result:
     profiles += _clicked_vessels(canvas, angio.frame, profiles, marks.corrections)
     neighbours = Neighbours(scan, angio, canvas)
 
-    def appraise(lesion: Lesion, profile: Profile) -> Lesion | str | None:
+    def judge(lesion: Lesion, profile: Profile) -> Lesion | str | None:
         if lesion.vessel is None or lesion.vessel >= len(fits):
             return None
         fit, reference = fits[lesion.vessel], lesion.reference_diameter_px / canvas.unit_px
+        appraisal = appraise(lesion, fit, profile, smallest)
+        if not appraisal.stands:
+            return DOUBTFUL
         if neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
             return NOT_HELD
-        return structs.replace(lesion, score=score(describe(lesion, fit, profile, smallest)))
+        return structs.replace(lesion, score=round(appraisal.score, 3))
 
     reading = read_vessels(
         profiles,
@@ -76,7 +79,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
         calibration=calibration,
         min_reference_px=smallest,
         target_segment=marks.options.target_segment,
-        appraise=appraise,
+        appraise=judge,
     )
     share = _measured_share(reading)
     return Result(
@@ -110,7 +113,7 @@ def _smallest_graded(profiles: Sequence[Profile], calibration: Calibration) -> f
     return SMALLEST_GRADED_SHARE * float(widths[-min(MIN_MEASURED_PX, len(widths))])
 
 
-def _fault(fits: Sequence[Fit], profiles: Sequence[Profile], smallest: float, canvas: Canvas) -> str | None:
+def _fault(fits: Sequence[Fit], profiles: Sequence[Profile], smallest: float) -> str | None:
     """Return why these vessels are no ground for a result, if so."""
     filled = graded = 0
     for fit, profile in zip(fits, profiles, strict=True):

@@ -41,8 +41,15 @@ class Fit:
         course, chords, count = self.course, self.chords, len(self.points)
         reasons = point_labels((*self._ends(), *course.unmeasured), count)
         reasons[chords.unclear & (reasons == "")] = UNCLEAR
-        if course.parent is None:
-            reasons[: catheter_points(canvas, self.points, chords.diameter)] = CATHETER
+        suspect = np.array(course.stenosis) >= SUSPECT
+        if course.parent is None and (tip := catheter_points(canvas, self.points, chords.diameter)):
+            reasons[: tip * (suspect[:tip].mean() < 0.25)] = CATHETER
+        # A lesion at a fork counts where the vessel is narrow even with the branch's share in its width.
+        clear = np.flatnonzero(reasons == "")
+        if len(clear):
+            narrow = chords.diameter < 0.9 * np.interp(np.arange(count), clear, chords.diameter[clear])
+            narrow[: clear[0]] = narrow[clear[-1] :] = False
+            reasons[narrow & suspect & ~chords.unclear & (reasons != CATHETER)] = ""
         half = chords.diameter / 2
         drawn = Profile.from_offsets(self.points, chords.centre - half, chords.centre + half)
         return replace(
@@ -57,7 +64,7 @@ class Fit:
             parent=course.parent,
             segments=course.segments,
             unmeasured=stretches(reasons),
-            suspect=tuple(runs(np.array(course.stenosis) >= SUSPECT)),
+            suspect=tuple(runs(suspect)),
             forks=course.forks,
         )
 

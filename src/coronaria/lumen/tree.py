@@ -98,7 +98,9 @@ class _Walker:
             width *= (1 if free else 0.62) * min(1, 0.6 + len(link.points) / 40)
             if self.root_px is None:
                 return width
-            return float(width * (1 + np.exp(-np.hypot(*(link.points[0] - self.root_px)) / 40)))
+            return float(
+                width * (1 + (1 if free else 0.3) * np.exp(-np.hypot(*(link.points[0] - self.root_px)) / 60))
+            )
 
         return max(self.unused, key=appeal)
 
