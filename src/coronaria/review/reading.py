@@ -55,8 +55,8 @@ class Reading:
         return self.revision == self._revision_on_disk()
 
     def warm(self) -> None:
-        """Measure once and drop the answer. OCT and CT keep their fits, which speeds the first edit."""
-        if self.shown.is_measured and self.result.modality != "angio":
+        """Measure once and drop the answer. The fits are kept, which speeds the first edit."""
+        if self.shown.is_measured:
             remeasure(self.scan, self.shown.marks, self.automatic)
 
     def act(self, action: Action, revision: str) -> None:
