@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coronaria.angio.profiles import Fit
+from coronaria.angio.profiles import SUSPECT, Fit
+from coronaria.arrays import FloatArray
 from coronaria.lumen.path import median
 from coronaria.lumen.profile import Profile
 from coronaria.results.findings import Lesion
 
 DOUBTFUL = "doubtful narrowing"
 MIN_SCORE = 0.2
+NEAR_MISS_SCORE = 0.05
+"""A narrowing of half or more that scores between these two is named among the doubts."""
+MIN_MAIN_BEYOND_BRIDGE = 0.3
 FLANK_DIAMETERS = 3
 PLAIN_DEPTH, PLAIN_SCATTER = 6.0, 0.06
 """Whatever its score, a narrowing stands when it is this many times deeper than its flanks are uneven, and
@@ -53,6 +57,8 @@ class Appraisal(NamedTuple):
     signs: Signs
     plain: bool
     """The measurement alone leaves no doubt."""
+    tacked_on: bool
+    """It is only the bridge to a piece that may be no branch, such as a catheter that passes by."""
 
     @property
     def score(self) -> float:
@@ -60,7 +66,7 @@ class Appraisal(NamedTuple):
 
     @property
     def stands(self) -> bool:
-        return self.plain or self.score >= MIN_SCORE
+        return not self.tacked_on and (self.plain or self.score >= MIN_SCORE)
 
 
 def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> Appraisal:
@@ -72,12 +78,9 @@ def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
     around = (along > along[first] - FLANK_DIAMETERS * reference) & (
         along < along[last] + FLANK_DIAMETERS * reference
     )
-    before, after = (
-        diameter[around & measured & side] for side in (along < along[first], along > along[last])
-    )
-    levels = [median(flank) if len(flank) else reference for flank in (before, after)]
-    # One large term is added, so that a few points cannot pass for an even vessel.
-    scatter = np.abs(np.r_[reference / 3, before - levels[0], after - levels[1]]).mean() / reference + 0.01
+    sides = [around & measured & side for side in (along < along[first], along > along[last])]
+    before, after = (diameter[side] for side in sides)
+    levels, scatter = _flanks([before, after], reference)
     points_across = reference * (len(along) - 1) / along[-1]
     depth = float(fit.chords.attenuation[throat]) * points_across
     stenosis = np.array(fit.course.stenosis)
@@ -91,9 +94,26 @@ def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         contrast=log(depth / (median(fit.chords.noise[around]) + depth / 60)),
         stray=float(fit.course.stray),
     )
-    lost = 1 - lesion.minimal_diameter_px / max(min(levels), 1e-9)
+    # The other lesion of a tandem is no unevenness.
+    calm_levels, calm_scatter = _flanks([diameter[side & (stenosis < SUSPECT)] for side in sides], reference)
+    lost = 1 - lesion.minimal_diameter_px / max(min(calm_levels), 1e-9)
     opens_again = len(after) >= 1.5 * points_across
-    return Appraisal(signs, bool(opens_again and scatter <= PLAIN_SCATTER and lost >= PLAIN_DEPTH * scatter))
+    at_origin = fit.course.parent is not None and len(before) < points_across / 2
+    return Appraisal(
+        signs,
+        plain=bool(opens_again and calm_scatter <= min(PLAIN_SCATTER, lost / PLAIN_DEPTH)),
+        tacked_on=at_origin
+        and any(start <= last for start, _ in fit.course.bridged)
+        and bool(np.mean(fit.course.main[throat:]) < MIN_MAIN_BEYOND_BRIDGE),
+    )
+
+
+def _flanks(flanks: list[FloatArray], reference: float) -> tuple[list[float], float]:
+    """Return each flank's width, and their scatter as a share of the reference."""
+    levels = [median(flank) if len(flank) else reference for flank in flanks]
+    strays = [flank - level for flank, level in zip(flanks, levels, strict=True)]
+    # One large term is added, so that a few points cannot pass for an even vessel.
+    return levels, float(np.abs(np.concatenate([[reference / 3], *strays])).mean()) / reference + 0.01
 
 
 def _logit(probability: float) -> float:

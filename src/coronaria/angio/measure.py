@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from coronaria.angio.appraisal import DOUBTFUL, appraise
+from coronaria.angio.appraisal import DOUBTFUL, NEAR_MISS_SCORE, appraise
 from coronaria.angio.canvas import Canvas
+from coronaria.angio.doubts import find_doubts, measured_share, name_near_misses
 from coronaria.angio.neighbours import Neighbours
 from coronaria.angio.profiles import Fit, fit_courses
 from coronaria.angio.stumps import is_stump
 from coronaria.angio.tracing import trace_between
-from coronaria.lumen.board import TOO_SMALL
 from coronaria.lumen.calibrate import corrected_calibration
 from coronaria.lumen.edits import find_vessel
-from coronaria.lumen.path import median, point_labels
+from coronaria.lumen.path import median
 from coronaria.lumen.profile import Profile
-from coronaria.lumen.reading import Reading, read_vessels
+from coronaria.lumen.reading import read_vessels
 from coronaria.lumen.reference import tapering
 from coronaria.results.angio import AngioFindings, AngioMarks
 from coronaria.results.calibration import Calibration
@@ -34,7 +34,6 @@ SMALLEST_GRADED_SHARE = 0.375
 MIN_MEASURED_PX = 40
 MIN_CONTRAST = 1.5
 """The depth of a lumen over the noise of its fit, under which there is no contrast to measure."""
-LOW_SHARE, LOW_FILLING = 0.6, 0.7
 NOT_HELD = "narrowing not seen in the neighbouring frames"
 
 
@@ -61,12 +60,16 @@ def measure(scan: Scan, marks: Marks) -> Result:
     profiles += _clicked_vessels(canvas, angio.frame, profiles, marks.corrections)
     neighbours = Neighbours(scan, angio, canvas)
 
+    near_misses: list[Lesion] = []
+
     def judge(lesion: Lesion, profile: Profile) -> Lesion | str | None:
         if lesion.vessel is None or lesion.vessel >= len(fits):
             return None
         fit, reference = fits[lesion.vessel], lesion.reference_diameter_px / canvas.unit_px
         appraisal = appraise(lesion, fit, profile, smallest)
         if not appraisal.stands:
+            if lesion.diameter_stenosis_percent >= 50 and appraisal.score >= NEAR_MISS_SCORE:
+                near_misses.append(lesion)
             return DOUBTFUL
         if neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
             return NOT_HELD
@@ -81,7 +84,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
         target_segment=marks.options.target_segment,
         appraise=judge,
     )
-    share = _measured_share(reading)
+    share = measured_share(reading)
     return Result(
         modality="angio",
         status="measured" if profiles else "not_measurable",
@@ -95,7 +98,9 @@ def measure(scan: Scan, marks: Marks) -> Result:
         angio=AngioFindings(
             filling=angio.filling, inverted=angio.inverted, measured_share=share, smallest_graded_px=smallest
         ),
-        doubts=_doubts(marks, angio, reading, share) if profiles else (),
+        doubts=(*find_doubts(marks, angio, reading, share), *name_near_misses(near_misses, reading))
+        if profiles
+        else (),
     )
 
 
@@ -141,22 +146,3 @@ def _clicked_vessels(
                     fit = trace_between(canvas, each.start_px, each.end_px, extend=True)
                     traced.append(fit.profile(canvas, frame))
     return traced
-
-
-def _measured_share(reading: Reading) -> float:
-    reasons = [point_labels(vessel.unmeasured, len(vessel.diameter_px)) for vessel in reading.vessels]
-    large = sum(int((each != TOO_SMALL).sum()) for each in reasons)
-    return round(sum(int((each == "").sum()) for each in reasons) / max(large, 1), 3)
-
-
-def _doubts(marks: Marks, angio: AngioMarks, reading: Reading, share: float) -> tuple[str, ...]:
-    target, filling = marks.options.target_segment, angio.filling[angio.frame - 1] if angio.filling else 1
-    doubts = {
-        f"only {share:.0%} of the arteries' length could be measured": share < LOW_SHARE,
-        f"frame {angio.frame} holds {filling:.0%} of the run's fullest contrast": filling < LOW_FILLING,
-        f"the target segment {target} was not found": bool(target and not reading.targets),
-        f"damaged frames were left out: {', '.join(map(str, angio.damaged_frames[:10]))}": bool(
-            angio.damaged_frames
-        ),
-    }
-    return tuple(doubt for doubt, holds in doubts.items() if holds)
