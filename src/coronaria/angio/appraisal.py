@@ -16,7 +16,7 @@ MIN_SCORE = 0.2
 NEAR_MISS_SCORE = 0.05
 """A narrowing of half or more that scores between these two is named among the doubts."""
 MIN_MAIN_BEYOND_BRIDGE = 0.3
-FLANK_DIAMETERS = 3
+FLANK_DIAMETERS, LONGEST_WAIST_DIAMETERS = 3, 8
 PLAIN_DEPTH, PLAIN_SCATTER = 6.0, 0.06
 """Whatever its score, a narrowing stands when it is this many times deeper than its flanks are uneven, and
 they are even to this share. The network has only learnt the lesions that readers mark."""
@@ -41,14 +41,14 @@ class Signs(NamedTuple):
 
 # From `python -m benchmarks.accuracy.qca_score DATA`, for the shipped model.
 WEIGHTS = Signs(
-    model_at_throat=0.378,
-    model_anywhere=0.122,
-    sustained_loss=5.045,
-    size=1.087,
-    distal_size=1.105,
-    evenness=0.434,
-    contrast=-0.568,
-    stray=-2.951,
+    model_at_throat=0.38,
+    model_anywhere=0.121,
+    sustained_loss=5.05,
+    size=1.089,
+    distal_size=1.1,
+    evenness=0.435,
+    contrast=-0.569,
+    stray=-2.895,
 )
 INTERCEPT = -2.817
 
@@ -98,6 +98,8 @@ def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
     calm_levels, calm_scatter = _flanks([diameter[side & (stenosis < SUSPECT)] for side in sides], reference)
     lost = 1 - lesion.minimal_diameter_px / max(min(calm_levels), 1e-9)
     opens_again = len(after) >= 1.5 * points_across
+    # Two vessels whose tips touch look like one with a very long waist.
+    opens_again &= fit.course.free_end or along[last] - along[first] < LONGEST_WAIST_DIAMETERS * reference
     at_origin = fit.course.parent is not None and len(before) < points_across / 2
     return Appraisal(
         signs,

@@ -59,7 +59,6 @@ def measure(scan: Scan, marks: Marks) -> Result:
     ]
     profiles += _clicked_vessels(canvas, angio.frame, profiles, marks.corrections)
     neighbours = Neighbours(scan, angio, canvas)
-
     near_misses: list[Lesion] = []
 
     def judge(lesion: Lesion, profile: Profile) -> Lesion | str | None:
@@ -85,6 +84,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
         appraise=judge,
     )
     share = measured_share(reading)
+    doubts = (*find_doubts(marks, angio, reading, share), *name_near_misses(near_misses, reading))
     return Result(
         modality="angio",
         status="measured" if profiles else "not_measurable",
@@ -98,9 +98,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
         angio=AngioFindings(
             filling=angio.filling, inverted=angio.inverted, measured_share=share, smallest_graded_px=smallest
         ),
-        doubts=(*find_doubts(marks, angio, reading, share), *name_near_misses(near_misses, reading))
-        if profiles
-        else (),
+        doubts=doubts if profiles else (),
     )
 
 

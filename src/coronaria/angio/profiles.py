@@ -42,8 +42,9 @@ class Fit:
         reasons = point_labels((*self._ends(), *course.unmeasured), count)
         reasons[chords.unclear & (reasons == "")] = UNCLEAR
         suspect = np.array(course.stenosis) >= SUSPECT
-        if course.parent is None and (tip := catheter_points(canvas, self.points, chords.diameter)):
-            reasons[: tip * (suspect[:tip].mean() < 0.25)] = CATHETER
+        tip = catheter_points(canvas, self.points, chords.diameter) if course.parent is None else 0
+        if suspect[:tip].sum() < tip / 4:
+            reasons[:tip] = CATHETER
         # A lesion at a fork counts where the vessel is narrow even with the branch's share in its width.
         clear = np.flatnonzero(reasons == "")
         if len(clear):
