@@ -9,8 +9,8 @@ from msgspec import structs
 from coronaria.angio.appraisal import DOUBTFUL, NEAR_MISS_SCORE, appraise
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.doubts import find_doubts, measured_share, name_near_misses
-from coronaria.angio.neighbours import Neighbours
-from coronaria.angio.profiles import Fit, fit_courses
+from coronaria.angio.fitted import fit_frame
+from coronaria.angio.profiles import Fit
 from coronaria.angio.stumps import is_stump
 from coronaria.angio.tracing import trace_between
 from coronaria.lumen.calibrate import corrected_calibration
@@ -45,10 +45,8 @@ def measure(scan: Scan, marks: Marks) -> Result:
     )
     if angio is None:
         return Result(modality="angio", status="not_measurable", reason=marks.reason, calibration=calibration)
-    canvas = Canvas.of(scan, angio.frame, inverted=angio.inverted)
-    vessel = canvas.mask_from_input(angio.masks["vessel"].array())
-    fits = fit_courses(canvas, angio.courses, vessel) if angio.courses else []
-    profiles = [fit.profile(canvas, angio.frame) for fit in fits]
+    fitted = fit_frame(scan, angio)
+    canvas, fits, profiles = fitted.canvas, [*fitted.fits], [*fitted.profiles]
     smallest = _smallest_graded(profiles, calibration)
     reason = marks.reason or _fault(fits, profiles, smallest)
     if reason:
@@ -58,7 +56,6 @@ def measure(scan: Scan, marks: Marks) -> Result:
         for fit, profile in zip(fits, profiles, strict=True)
     ]
     profiles += _clicked_vessels(canvas, angio.frame, profiles, marks.corrections)
-    neighbours = Neighbours(scan, angio, canvas)
     near_misses: list[Lesion] = []
 
     def judge(lesion: Lesion, profile: Profile) -> Lesion | str | None:
@@ -70,7 +67,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
             if lesion.diameter_stenosis_percent >= 50 and appraisal.score >= NEAR_MISS_SCORE:
                 near_misses.append(lesion)
             return DOUBTFUL
-        if neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
+        if fitted.neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
             return NOT_HELD
         return structs.replace(lesion, score=round(appraisal.score, 3))
 

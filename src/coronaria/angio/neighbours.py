@@ -26,6 +26,7 @@ FLANK_DIAMETERS = 2.5
 class Neighbours:
     def __init__(self, scan: Scan, marks: AngioMarks, canvas: Canvas) -> None:
         self._scan, self._marks, self._canvas = scan, marks, canvas
+        self._looks: dict[tuple[Fit, int, int, int], FloatArray | None] = {}
 
     def holds(self, fit: Fit, extent: tuple[int, int], reference: float, percent: float) -> bool | None:
         """Return whether either neighbour shows the narrowing too, or None when neither shows its vessel."""
@@ -33,19 +34,27 @@ class Neighbours:
         part = slice(max(extent[0] - flank, 0), extent[1] + flank + 1)
         lesion = slice(extent[0] - part.start, extent[1] - part.start + 1)
         here, verdict = fit.chords.diameter[part], None
-        for canvas, detail in self._others:
-            points = self._find_again(fit.axis[part], reference, detail)
-            if points is not None:
-                radius = np.maximum(fit.radius[part], here / 2)
-                (chords,) = fit_chords([cut_sections(canvas, points, radius, np.ones(len(points), bool))])
+        for number in range(len(self._others)):
+            if (key := (fit, part.start, part.stop, number)) not in self._looks:
+                self._looks[key] = self._diameters(fit, part, reference, *self._others[number])
+            if (there := self._looks[key]) is not None:
                 # Against the same flanks in both frames, so that a fainter frame does not read as narrower.
                 wide = here >= min(0.8 * reference, here.max())
-                scale = median(chords.diameter[wide] / np.maximum(here[wide], 1e-6))
+                scale = median(there[wide] / np.maximum(here[wide], 1e-6))
                 if 0.6 < scale < 1.5:
-                    if 100 * (1 - chords.diameter[lesion].min() / (scale * reference)) >= HOLDS * percent:
+                    if 100 * (1 - there[lesion].min() / (scale * reference)) >= HOLDS * percent:
                         return True
                     verdict = False
         return verdict
+
+    def _diameters(
+        self, fit: Fit, part: slice, reference: float, canvas: Canvas, detail: FloatArray
+    ) -> FloatArray | None:
+        points = self._find_again(fit.axis[part], reference, detail)
+        if points is None:
+            return None
+        radius = np.maximum(fit.radius[part], fit.chords.diameter[part] / 2)
+        return fit_chords([cut_sections(canvas, points, radius, np.ones(len(points), bool))])[0].diameter
 
     @cached_property
     def _others(self) -> list[tuple[Canvas, FloatArray]]:
