@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from coronaria.arrays import Array
 from coronaria.errors import InputError
+from coronaria.filters.disc import brightness, find_catheter
 from coronaria.filters.steps import window
 from coronaria.models.model import Model, open_folder
 from coronaria.results.base import Modality
@@ -19,6 +20,8 @@ from coronaria.scans.scan import Scan
 
 DARK_VESSELS = -0.55
 """Most filled angiograms are below this, and are spared a run of the network; CT and OCT are well above."""
+SMALLEST_DISC = 0.15
+"""The radius of an OCT disc on a wide console screen, as a share of the screen's width."""
 PAGE_SHARE = 0.6
 """A page of text has one flat background that covers at least this much of it."""
 FEWEST_LETTERS = 20
@@ -53,19 +56,26 @@ def typical_frame(scan: Scan) -> Array:
 
 
 def picture_modality(picture: Array) -> Modality:
-    """What is none of the three goes to the angiogram's model, which refuses it with a reason.
-
-    That model has seen real pictures of every kind, so its word counts before the others'.
-    """
+    """What is none of the three goes to the angiogram's model, which refuses it with a reason."""
     from coronaria.angio.detect import MIN_CORONARY
     from coronaria.ct.recognise import looks_like_ct
     from coronaria.oct.recognise import looks_like_oct
 
     if _brightness_of_detail(picture) < DARK_VESSELS:
         return "angio"
-    if model_for("angio").predict(picture, ["coronary"]).picture["coronary"].item() >= MIN_CORONARY:
-        return "angio"
-    return "oct" if looks_like_oct(picture) else "ct" if looks_like_ct(picture) else "angio"
+    seen = model_for("angio").predict(picture, ["coronary"])
+    is_coronary = seen.picture["coronary"].item() >= MIN_CORONARY
+    if not is_coronary and looks_like_oct(picture) and _has_room_for_disc(picture):
+        return "oct"
+    # A bright tube may be a CT reformat as well as an angiogram's negative.
+    return "ct" if (seen.inverted or not is_coronary) and looks_like_ct(picture) else "angio"
+
+
+def _has_room_for_disc(picture: Array) -> bool:
+    """A spot of calcium has rings too, but lies anywhere, and often in a narrow strip."""
+    grey = brightness(picture)
+    centre, _ = find_catheter(grey)
+    return bool(min(*centre, *(grey.shape[::-1] - centre)) >= SMALLEST_DISC * max(grey.shape))
 
 
 def _brightness_of_detail(picture: Array) -> float:
