@@ -35,7 +35,7 @@ from coronaria.results.result import Result
 from coronaria.scans.read import read_scan
 from coronaria.scans.write import write_volume
 
-SEED = 2024
+SEED = 2025
 """No training, validation or tuning has drawn from it."""
 MODEL = load_model("ct")
 

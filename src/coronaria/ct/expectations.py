@@ -15,7 +15,7 @@ PLAQUE_SHARE = 0.2
 """Of the contrast between fat and blood, where there are no Hounsfield units."""
 MODEL_ERROR = 0.015
 """As a share of that contrast: what the model leaves unexplained even without noise."""
-CALCIUM_GAP_RADII = 0.56
+CALCIUM_GAP_RADII = 0.45
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,10 @@ MAY_BE_CALCIUM, MUST_BE_CALCIUM = 1.12, 1.3
 """Times the brightness of blood, before the noise is added."""
 CALCIUM_PENALTY = 7.0
 """By how much a deposit must lower a section's cost to be believed."""
+THINNEST_GAP, GAP_PER_LOSS = 0.55, 1.1
+"""As shares of the usual distance from the lumen to the middle of a deposit."""
+RADIUS_PLAY = 0.4
+"""Beside calcium the grey values say little, and the radius is held this much nearer to the healthy one."""
 OUTLINED_BELOW = 0.62
 """A side whose darkest value is above this share of blood's runs into other blood."""
 
@@ -85,6 +89,7 @@ def _with_calcium(sections: Sections, usual: FloatArray, play: FloatArray) -> tu
     expected[:, CALCIUM] *= present
     spread[:, CALCIUM] = spread[:, CALCIUM] * present + 1e-3
     spread[:, BLOOD] /= 2
+    spread[:, RADIUS] *= RADIUS_PLAY
 
     start, side = expected.copy(), present @ SIDES
     start[:, RADIUS] *= 0.55
@@ -92,7 +97,11 @@ def _with_calcium(sections: Sections, usual: FloatArray, play: FloatArray) -> tu
     peak_at = sections.offsets[np.arange(len(rows)), sections.values.argmax(axis=1)]
     reach = start[:, RADIUS] + start[:, model.CALCIUM_GAP.start]
     start[:, CENTRE] = np.clip(peak_at - side * reach, -reach, reach) * np.abs(side)
-    fitted, cost, _ = model.solve(sections, start, expected, spread, model.PARAMETERS, 7)
+    fitted, _, _ = model.solve(sections, start, expected, spread, model.PARAMETERS, 4)
+    # The more a lumen has lost, the more room there is for a thick deposit beside it.
+    loss = np.clip(1 - 0.9 * fitted[:, [RADIUS]] / expected[:, [RADIUS]], 0, 1)
+    expected[:, model.CALCIUM_GAP] *= THINNEST_GAP + GAP_PER_LOSS * loss
+    fitted, cost, _ = model.solve(sections, fitted, expected, spread, model.PARAMETERS, 4)
     cost += CALCIUM_PENALTY * present.sum(axis=1) ** 0.5
     best = cost.reshape(3, count).argmin(axis=0) * count + np.arange(count)
     return fitted[best], cost[best]

@@ -24,7 +24,8 @@ def onward(grey: FloatArray, points: FloatArray, radius_px: FloatArray) -> Float
     traced = _height(grey, points[::4, None], ways / (np.hypot(*ways.T)[:, None] + 1e-9), flank)
     height = max(np.median(traced[-len(traced) // 4 :]), 0.7 * np.quantile(traced, 0.75))
     here, way = points[-1], points[-1] - points[max(0, len(points) - 2 - round(2 * radius))]
-    heading, found, good = float(np.arctan2(way[1], way[0])), [], 0
+    heading, good = float(np.arctan2(way[1], way[0])), 0
+    found: list[FloatArray] = []
     while height > 0 and len(found) - good <= PATIENCE and len(found) * step < max(grey.shape):
         ways = np.column_stack([np.cos(heading + TURNS_RAD), np.sin(heading + TURNS_RAD)])
         heights = _height(grey, here + ways[:, None] * step * _ALONG[:, None], ways, flank)

@@ -96,7 +96,7 @@ def _large(mask: BoolArray, least_px: float, touching: BoolArray | None = None) 
     if touching is not None:
         kept &= np.bincount(labels[touching[box]], minlength=count) > 0
     kept[0] = False
-    large[box] = np.take(kept, labels)
+    large[box] = kept[labels.astype(np.intp)]
     return large
 
 
