@@ -162,6 +162,9 @@ def test_a_given_mask_is_measured_without_its_catheter(case, true_marks, tmp_pat
         [60],
         [70],
     )
+    cv2.imwrite(str(path), ~truth.lumen * np.uint8(255))
+    with pytest.raises(InputError, match="make its background 0"):
+        true_marks(scan, truth, mask=str(path))
     cv2.imwrite(str(path), np.zeros((100, 512), np.uint8))
     with pytest.raises(InputError, match="give the mask of this picture"):
         true_marks(scan, truth, mask=str(path))

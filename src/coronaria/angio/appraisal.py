@@ -12,12 +12,14 @@ from coronaria.lumen.profile import Profile
 from coronaria.results.findings import Lesion
 
 DOUBTFUL = "doubtful narrowing"
-MIN_SCORE = 0.2
-NEAR_MISS_SCORE = 0.05
-"""A narrowing of half or more that scores between these two is named among the doubts."""
+TIGHT_PERCENT = 50
+MIN_SCORE, MIN_TIGHT_SCORE = 0.15, 0.6
+"""More is asked of a tight narrowing, since it leads the conclusion."""
+NEAR_MISS_SCORE = 0.2
+"""A tight narrowing that is passed over with this score is named among the doubts."""
 MIN_MAIN_BEYOND_BRIDGE = 0.3
 FLANK_DIAMETERS, LONGEST_WAIST_DIAMETERS = 3, 8
-PLAIN_DEPTH, PLAIN_SCATTER = 6.0, 0.06
+PLAIN_DEPTH, PLAIN_SCATTER, PLAIN_TIGHT_SCATTER = 6.0, 0.06, 0.05
 """Whatever its score, a narrowing stands when it is this many times deeper than its flanks are uneven, and
 they are even to this share. The network has only learnt the lesions that readers mark."""
 
@@ -55,6 +57,7 @@ INTERCEPT = -2.817
 
 class Appraisal(NamedTuple):
     signs: Signs
+    tight: bool
     plain: bool
     """The measurement alone leaves no doubt."""
     tacked_on: bool
@@ -66,7 +69,12 @@ class Appraisal(NamedTuple):
 
     @property
     def stands(self) -> bool:
-        return not self.tacked_on and (self.plain or self.score >= MIN_SCORE)
+        least = MIN_TIGHT_SCORE if self.tight else MIN_SCORE
+        return not self.tacked_on and (self.plain or self.score >= least)
+
+    @property
+    def near_miss(self) -> bool:
+        return self.tight and not self.stands and self.score >= NEAR_MISS_SCORE
 
 
 def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> Appraisal:
@@ -101,9 +109,12 @@ def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
     # Two vessels whose tips touch look like one with a very long waist.
     opens_again &= fit.course.free_end or along[last] - along[first] < LONGEST_WAIST_DIAMETERS * reference
     at_origin = fit.course.parent is not None and len(before) < points_across / 2
+    tight = lesion.diameter_stenosis_percent >= TIGHT_PERCENT
+    most_scatter = min(PLAIN_TIGHT_SCATTER if tight else PLAIN_SCATTER, lost / PLAIN_DEPTH)
     return Appraisal(
         signs,
-        plain=bool(opens_again and calm_scatter <= min(PLAIN_SCATTER, lost / PLAIN_DEPTH)),
+        tight=tight,
+        plain=bool(opens_again and calm_scatter <= most_scatter),
         tacked_on=at_origin
         and any(start <= last for start, _ in fit.course.bridged)
         and bool(np.mean(fit.course.main[throat:]) < MIN_MAIN_BEYOND_BRIDGE),

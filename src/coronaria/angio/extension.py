@@ -7,7 +7,7 @@ import numpy as np
 
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.ridges import carry_on, look_beyond, ridge_depths, rough_widths
-from coronaria.arrays import BoolArray, FloatArray
+from coronaria.arrays import BoolArray, ByteArray, FloatArray
 from coronaria.lumen.path import median, quantile, sample
 from coronaria.lumen.tree import Branch
 
@@ -39,7 +39,7 @@ def extended(canvas: Canvas, vessel: BoolArray, branches: Sequence[Branch]) -> B
     return grown > 0 if found else None
 
 
-def _onward(canvas: Canvas, taken: FloatArray, points: FloatArray, radius: float) -> FloatArray:
+def _onward(canvas: Canvas, taken: ByteArray, points: FloatArray, radius: float) -> FloatArray:
     """One weak step may lie between two good ones, since that is what a lesion looks like."""
     if look_beyond(canvas, points, 2 * radius)[1] < MIN_CARRIED_ON:
         return points[:0]

@@ -15,6 +15,7 @@ from coronaria.lumen.path import sample
 from coronaria.lumen.tree import trace_tree
 
 SHAPE_TOLERANCE = 0.02
+MAX_COVER = 0.45
 MIN_CATHETER_POINTS = 30
 
 
@@ -51,6 +52,10 @@ class GivenMask:
             raise InputError(
                 f"{self.path}: the mask is {own_columns} x {own_rows} and the picture {columns} x {rows}; "
                 "give the mask of this picture"
+            )
+        if plane.mean() > MAX_COVER:
+            raise InputError(
+                f"{self.path}: the mask covers {plane.mean():.0%} of the picture; make its background 0"
             )
         return canvas.mask_from_input(plane)
 

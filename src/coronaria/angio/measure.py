@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from coronaria.angio.appraisal import DOUBTFUL, NEAR_MISS_SCORE, appraise
+from coronaria.angio.appraisal import DOUBTFUL, appraise
 from coronaria.angio.canvas import Canvas
 from coronaria.angio.doubts import find_doubts, measured_share, name_near_misses
 from coronaria.angio.fitted import fit_frame
@@ -63,9 +63,9 @@ def measure(scan: Scan, marks: Marks) -> Result:
             return None
         fit, reference = fits[lesion.vessel], lesion.reference_diameter_px / canvas.unit_px
         appraisal = appraise(lesion, fit, profile, smallest)
+        if appraisal.near_miss:
+            near_misses.append(lesion)
         if not appraisal.stands:
-            if lesion.diameter_stenosis_percent >= 50 and appraisal.score >= NEAR_MISS_SCORE:
-                near_misses.append(lesion)
             return DOUBTFUL
         if fitted.neighbours.holds(fit, lesion.extent, reference, lesion.diameter_stenosis_percent) is False:
             return NOT_HELD
