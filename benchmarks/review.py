@@ -49,14 +49,14 @@ def _read(client: httpx.Client) -> Iterator[Row]:
     for item in client.get("/worklist").json()["items"]:
         name, case = Path(item["name"]).stem, f"/cases/{item['id']}"
         screen, wait_ms = _shown(client, case)
-        yield Row(f"review: open {name}", wait_ms, "ms", at_most=500)
+        yield Row(f"open {name}", wait_ms, "ms", at_most=500)
         client.get(f"{case}/warm").raise_for_status()
         waits = []
         for number in range(_EDITS):
             edit = {"revision": screen["revision"], "action": _edit(client, case, screen, number)}
             screen, wait_ms = _shown(client, case, edit)
             waits.append(wait_ms)
-        yield Row(f"review: slowest of {_EDITS} edits, {name}", max(waits), "ms", at_most=200)
+        yield Row(f"slowest of {_EDITS} edits, {name}", max(waits), "ms", at_most=200)
 
 
 def _shown(client: httpx.Client, case: str, edit: object = None) -> tuple[Any, float]:
