@@ -1,6 +1,6 @@
 """A classifier against the rule "stenosis of 50 % or more", on crops of ARCADE's stenosis test frames.
 
-python -m benchmarks.accuracy.ascaris_crops DATA CLASSIFIER
+python -m benchmarks.accuracy.ascaris_crops DATA CLASSIFIER [EVERY_NTH_FRAME]
 """
 
 import sys
@@ -75,13 +75,14 @@ def report(frames: Crops, probability: Sequence[float]) -> None:
     print(f"AUC of framing alone: {auc(truth, framing_alone(crops, names), names).text()}")
 
 
-def main(data: Path, folder: str) -> None:
+def main(data: Path, folder: str, every: int = 1) -> None:
     model = load_model(folder)
     samples = load_set(data / "arcade" / "stenosis", first_target="stenosis").samples
-    frames = [(each, labelled_regions(each, model)) for each in samples if each.split == "test"]
+    test = [each for each in samples if each.split == "test"][::every]
+    frames = [(each, labelled_regions(each, model)) for each in test]
     classify = find_classifier(model).probability_as_cut
     report(frames, [classify(each.region) for _, crops in frames for each in crops])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), sys.argv[2], *map(int, sys.argv[3:]))

@@ -91,5 +91,5 @@ def test_a_flat_picture_gets_a_message_but_a_model_can_still_run_on_it():
     with pytest.raises(InputError, match="flat"):
         find_stages(flat)
     channels = preprocess(flat, ["window", "ascaris"])
-    assert channels.shape == (40, 40, 6)
+    assert channels.shape == (40, 40, 7)
     assert np.isfinite(channels).all()

@@ -26,8 +26,9 @@ def tube(seed, *percents, size=256):
 def trained(folder, recipe, steps, **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("coronaria.training.run.Budget", lambda _deadline: Budget(steps=steps))
-        patch.setattr(ascaris_classifier, "pretrained", lambda spec: build_network(spec, pretrained=False))
-        patch.setattr(ascaris_classifier, "BATCH_SIZE", 2)
+        for module in ("coronaria.training.start", ascaris_classifier.__name__):
+            patch.setattr(f"{module}.pretrained", lambda spec: build_network(spec, pretrained=False))
+        patch.setattr("coronaria.training.classifier.BATCH_SIZE", 2)
         return coronaria.train(folder / "set", recipe=recipe, out=folder / "model", size=64, **options)
 
 
@@ -61,15 +62,17 @@ def test_the_segmenter_learns_and_evaluate_gives_the_papers_metrics(segmenter):
     assert "ROC of vessel pixels" in (segmenter / "scores/evaluation.html").read_text()
 
 
-@pytest.mark.parametrize(("part", "unused"), [(None, []), ("preprocessing", [1, 2, 3]), ("angle", [4, 5])])
+@pytest.mark.parametrize(("part", "unused"), [(None, []), ("preprocessing", [2, 3, 4]), ("angle", [5, 6])])
 def test_every_input_gate_and_decoder_takes_part_unless_it_is_switched_off(part, unused):
-    spec = replace(ascaris.NETWORK, settings={name: name != part for name in ascaris.NETWORK.settings})
-    network, images = build_network(spec, pretrained=False), torch.rand(2, 6, 32, 32, requires_grad=True)
+    spec = replace(ascaris.NETWORK, settings=ascaris.NETWORK.settings | ({part: False} if part else {}))
+    network, images = build_network(spec, pretrained=False), torch.rand(2, 7, 32, 32, requires_grad=True)
+    torch.nn.init.normal_(network.colours.weight)
     batch = Batch(images, {"vessel": (images[:, :1] > 0.7).byte()}, {})
     ascaris.deeply_supervised_loss(network(images), batch).backward()
-    assert [index for index in range(6) if not images.grad[:, index].any()] == unused
+    assert [index for index in range(7) if not images.grad[:, index].any()] == unused
     assert len(network.gates) == 6
-    assert all(each.grad.any() for each in network.parameters() if each.ndim > 1)
+    own = [*network.nodes.parameters(), *network.gates.parameters(), *network.heads.parameters()]
+    assert all(each.grad.any() for each in own if each.ndim > 1)
 
 
 def test_the_angle_follows_a_picture_that_augmentation_has_turned():
@@ -77,10 +80,11 @@ def test_the_angle_follows_a_picture_that_augmentation_has_turned():
     rows = torch.arange(128.0).view(1, 1, -1, 1).expand(1, 1, 128, 128)
     image, labels = 0.8 - 0.5 * torch.exp(-((rows - 64) ** 2) / 18), ((rows - 64).abs() < 2).byte()
     for _ in range(3):
-        batch = ascaris.Patches()(Batch(image, {"vessel": labels}, {}))
-        channels, mask = batch.images[0, :, 32:96, 32:96], batch.labels["vessel"][0, 0, 32:96, 32:96] > 0
+        (patches := ascaris.Patches())(Batch(image, {"vessel": labels}, {}))
+        channels, mask = (each[:, 32:96, 32:96] for each in patches.views[0])
+        mask = mask[0] > 0
         (yy, xy), (_, xx) = np.cov(mask.nonzero().numpy().T)
-        cosine, sine = (channels[4:, mask] - 0.5).mean(1).tolist()
+        cosine, sine = (channels[5:, mask] - 0.5).mean(1).tolist()
         assert np.cos(np.arctan2(sine, cosine) - np.arctan2(2 * xy, xx - yy)) > 0.95
 
 

@@ -49,13 +49,18 @@ class VggAttention(nn.Module):
 
     def forward(self, regions: Tensor, features: Tensor) -> dict[str, Tensor]:
         """`regions` holds the picture and its vessel mask; `features` those of Table 2, NaN if undefined."""
+        return self.late(self.early(regions), features)
+
+    def early(self, regions: Tensor) -> Tensor:
+        """Return the maps of the fourth pooling layer, which are nine tenths of the work."""
         grey, mask = regions.split(1, dim=1)
-        maps = (torch.cat([grey * mask, grey, grey], 1) - IMAGENET_MEAN) / IMAGENET_DEVIATION
-        for index, layer in enumerate(self.encoder):
-            if index == AFTER_FOURTH_POOL:
-                pools = torch.cat([maps.mean(1, keepdim=True), maps.amax(1, keepdim=True) / 16], 1)
-                maps = maps * 2 * self.spatial(pools).sigmoid()
-            maps = layer(maps)
+        colours = (torch.cat([grey * mask, grey, grey], 1) - IMAGENET_MEAN) / IMAGENET_DEVIATION
+        maps: Tensor = self.encoder[:AFTER_FOURTH_POOL](colours)
+        return maps
+
+    def late(self, maps: Tensor, features: Tensor) -> dict[str, Tensor]:
+        pools = torch.cat([maps.mean(1, keepdim=True), maps.amax(1, keepdim=True) / 16], 1)
+        maps = self.encoder[AFTER_FOURTH_POOL:](maps * 2 * self.spatial(pools).sigmoid())
         seen = self.pooled(torch.cat([maps.mean((2, 3)), maps.amax((2, 3))], 1))
 
         known = torch.where(features.isnan(), self.feature_mean, features)

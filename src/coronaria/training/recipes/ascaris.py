@@ -22,14 +22,14 @@ from coronaria.training.stages import finish, train_network
 NETWORK = Network(
     name="ascaris",
     architecture="nested",
-    settings={"preprocessing": True, "gates": True, "angle": True},
+    settings={"encoder": "resnet18.a1_in1k", "preprocessing": True, "gates": True, "angle": True},
     size=(320, 320),
     preprocessing=("window", "ascaris"),
     targets=(Target(name="vessel"),),
 )
-GEOMETRY = Geometry(zoom=(0.7, 1.35), turn_chance=1, elastic=0.015, padding="reflection")
-LOOK = Look(gamma=0.4, contrast=(0.9, 1), shading=0.1, noise=0.03)
-PATCHES, PATCH_PX = 4, 128
+GEOMETRY = Geometry(zoom=(0.85, 1.2), stretch=0.08, turn_chance=1, elastic=0.01, padding="reflection")
+LOOK = Look(gamma=0.3, contrast=(0.8, 0.9), shading=0.05, noise=0.01)
+PATCHES, PATCH_PX = 4, 96
 KEPT_VIEWS = 48
 SHALLOW_WEIGHT = 0.3
 """Of each shallower decoder's loss, beside the deepest one's."""
@@ -54,7 +54,9 @@ class Patches:
         side = min(PATCH_PX, *labels.shape[2:])
         patches = []
         for index in torch.randint(len(self.views), (PATCHES,)).tolist():
-            top, left = (int(torch.randint(length - side + 1, ())) for length in labels.shape[2:])
+            # Random centres, not corners, show the field's rim often enough to learn that it is no artery.
+            centres = (int(torch.randint(length, ())) for length in labels.shape[2:])
+            top, left = np.clip(np.subtract([*centres], side // 2), 0, np.subtract(labels.shape[2:], side))
             patches.append([each[:, top : top + side, left : left + side] for each in self.views[index]])
         images, masks = map(torch.stack, zip(*patches, strict=True))
         return Batch(images, {target: masks}, {})
@@ -70,13 +72,11 @@ def deeply_supervised_loss(logits: dict[str, Tensor], batch: Batch) -> Tensor:
 
 
 def plan() -> Plan:
-    optimiser = Optimiser(learning_rate=4e-3)
-    return Plan(augment=Patches(), optimiser=optimiser, batch_size=1, loss=deeply_supervised_loss, epochs=100)
+    optimiser = Optimiser(learning_rate=6e-3, encoder_rate=0.25)
+    return Plan(augment=Patches(), optimiser=optimiser, batch_size=1, loss=deeply_supervised_loss, epochs=200)
 
 
 def train(job: Job) -> None:
-    if job.encoder:
-        raise UsageError(f"--encoder {job.encoder}: recipe ascaris has its own encoder; leave the option out")
     job = _with_one_target(job)
     finish(job, modality="angio", recipe="ascaris", networks=[train_network(job, NETWORK, plan())])
 

@@ -2,15 +2,13 @@
 
 import dataclasses
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
 import torch
 from msgspec.structs import replace
-from torch import Tensor, nn
-from torch.nn import functional
 
 from coronaria.arrays import Array
 from coronaria.datasets.samples import Sample, Split
@@ -25,13 +23,10 @@ from coronaria.results.base import Evidence
 from coronaria.results.mask import Mask
 from coronaria.results.stored import write_record
 from coronaria.training.bank import Bank
-from coronaria.training.curves import write_curves
+from coronaria.training.classifier import fit_classifier
 from coronaria.training.device import DEVICE
 from coronaria.training.export import export_network
-from coronaria.training.geometry import Geometry, move
 from coronaria.training.job import Budget, Job
-from coronaria.training.looks import Look, vary_look
-from coronaria.training.loop import History, Optimiser, fit
 from coronaria.training.networks.vgg_attention import ENCODER, VggAttention
 from coronaria.training.scores import TESTED_PATIENTS
 from coronaria.training.stages import finish
@@ -45,29 +40,13 @@ NETWORK = Network(
     preprocessing=("region",),
     picture_outputs=(ABNORMAL,),
 )
-GEOMETRY = Geometry(
-    zoom=(0.85, 1.2), stretch=0.08, shift=0.06, elastic=0, turn_chance=1, padding="reflection"
-)
-LOOK = Look(gamma=0.4, contrast=(0.7, 1.15), shading=0.08, noise=0.04)
-OPTIMISER = Optimiser(learning_rate=5e-4, encoder_rate=0.12)
-BATCH_SIZE = 32 if DEVICE.type == "cuda" else 8
-EPOCHS = 12
-"""The length of a run that has no budget."""
-PAIRS_PER_LESION = 3
+PAIRS_PER_LESION = 3 if DEVICE.type == "cuda" else 1
 SMALLEST_SIZE = 96
-PREPARING_SHARE, TRAINING_SHARE, EXPORT_S = 0.3, 0.8, 10
+PREPARING_SHARE, TRAINING_SHARE, EXPORT_S = 0.2, 0.85, 10
 CROP_NOTE = (
     "Crop-level: it learnt from stretches with and without a marked lesion, all of patients with disease, "
     "so its scores say nothing about whole frames or healthy patients."
 )
-
-
-class Examples:
-    """Segmented regions on the network's grid, with their features."""
-
-    def __init__(self, regions: Sequence[tuple[Sample, Array]], spec: Network) -> None:
-        self.bank = Bank([sample for sample, _ in regions], spec)
-        self.features = torch.from_numpy(np.stack([features for _, features in regions])).to(DEVICE)
 
 
 def train(job: Job) -> None:
@@ -81,15 +60,16 @@ def train(job: Job) -> None:
     samples, crop_level = classifiable(job.samples("train"))
     if not crop_level:
         require_both_classes((each.picture_labels[ABNORMAL] > 0.5 for each in samples), "the training split")
-    regions = segment_for_training(samples, given, job.budget.share(PREPARING_SHARE), job.seed)
+    regions = _segmented(samples, given, job.budget.share(PREPARING_SHARE), job.seed)
     spec, network = _begin(job, given, regions[0][0], crop_level)
-    examples = Examples(regions, spec)
+    bank = Bank([sample for sample, _ in regions], spec)
+    features = torch.from_numpy(np.stack([features for _, features in regions]))
     if not find_classifier(given):
-        network.standardise_on(examples.features.cpu())
-    budget = job.budget.share(TRAINING_SHARE, reserve_s=EXPORT_S)
-    history = fit_classifier(network, examples, job, budget)
-    write_curves(job.out, spec.name, history, BATCH_SIZE)
-    first = {"image": examples.bank.batch(torch.tensor([0])).images, "features": examples.features[:1]}
+        network.standardise_on(features)
+    fit_classifier(
+        network, bank, features.to(DEVICE), job, job.budget.share(TRAINING_SHARE, reserve_s=EXPORT_S)
+    )
+    first = {"image": bank.batch(torch.tensor([0])).images, "features": features[:1]}
     export_network(network, spec, job.out, [first])
     segmenter = given.folders[0].card.name if "vessel" in given.targets else "angio"
     card = finish(
@@ -102,7 +82,7 @@ def train(job: Job) -> None:
     write_record(job.out / CARD_NAME, _scored(card, job, given), indent=1)
 
 
-def segment_for_training(
+def _segmented(
     samples: Sequence[Sample], segmenter: Model, budget: Budget, seed: int
 ) -> list[tuple[Sample, Array]]:
     """Return a sample and its features for each region, of as many pictures as time allows."""
@@ -116,39 +96,6 @@ def segment_for_training(
             regions.append((region, each.region.features()))
     require_both_classes((bool(each.picture_labels[ABNORMAL]) for each, _ in regions), "the training split")
     return regions
-
-
-def fit_classifier(
-    network: nn.Module,
-    examples: Examples,
-    job: Job,
-    budget: Budget,
-    validate: Callable[[], float] | None = None,
-) -> History:
-    """Draw both classes equally often, so that a probability of a half parts them."""
-    abnormal = examples.bank.picture[ABNORMAL].flatten().cpu()
-    odds = torch.where(abnormal > 0, 1 / abnormal.sum(), 1 / (1 - abnormal).sum())
-
-    def next_loss() -> Tensor:
-        chosen = odds.multinomial(BATCH_SIZE, replacement=True)
-        with torch.autocast(DEVICE.type, enabled=False):
-            batch = move(examples.bank.batch(chosen), GEOMETRY)
-            images = torch.cat([vary_look(batch.images[:, :1], LOOK), batch.images[:, 1:]], 1)
-        logits = network(images, examples.features[chosen.to(DEVICE)])[ABNORMAL]
-        return functional.binary_cross_entropy_with_logits(logits.float(), batch.picture[ABNORMAL])
-
-    if budget == Budget():
-        budget = Budget(steps=max(100, EPOCHS * len(odds) // BATCH_SIZE))
-    checkpoint = job.checkpoint(examples.bank.spec.name)
-    return fit(
-        network,
-        next_loss,
-        budget=budget,
-        checkpoint=checkpoint,
-        optimiser=OPTIMISER,
-        seed=job.seed,
-        validate=validate,
-    )
 
 
 def _begin(job: Job, given: Model, example: Sample, crop_level: bool) -> tuple[Network, VggAttention]:
