@@ -17,6 +17,8 @@ MIN_SCORE, MIN_TIGHT_SCORE = 0.15, 0.6
 """More is asked of a tight narrowing, since it leads the conclusion."""
 NEAR_MISS_SCORE = 0.2
 """A tight narrowing that is passed over with this score is named among the doubts."""
+EVEN_SCATTER, EVEN_RECOVERY = 0.075, 0.82
+"""That score is enough where the flanks are this even, and the distal one regains this share."""
 MIN_MAIN_BEYOND_BRIDGE = 0.3
 FLANK_DIAMETERS, LONGEST_WAIST_DIAMETERS = 3, 8
 PLAIN_DEPTH, PLAIN_SCATTER, PLAIN_TIGHT_SCATTER = 6.0, 0.06, 0.05
@@ -69,7 +71,10 @@ class Appraisal(NamedTuple):
 
     @property
     def stands(self) -> bool:
-        least = MIN_TIGHT_SCORE if self.tight else MIN_SCORE
+        least = MIN_SCORE
+        if self.tight:
+            even = self.signs.evenness > -log(EVEN_SCATTER) and self.signs.distal_size > log(EVEN_RECOVERY)
+            least = NEAR_MISS_SCORE if even else MIN_TIGHT_SCORE
         return not self.tacked_on and (self.plain or self.score >= least)
 
     @property
