@@ -45,9 +45,9 @@ def identify(scan: Scan, source: Source, options: Options) -> tuple[Scan, Modali
 
 
 def typical_frame(scan: Scan) -> Array:
-    """Return the middle frame, or the next that can be decoded."""
+    """Return the middle frame, or the nearest that can be decoded."""
     middle = len(scan.frames) // 2
-    for index in (*range(middle, len(scan.frames)), *range(middle - 1, -1, -1)):
+    for index in sorted(range(len(scan.frames)), key=lambda index: abs(index - middle)):
         try:
             return scan.frames[index]
         except InputError as error:

@@ -162,7 +162,7 @@ def _read_head(path: Path) -> _Head:
         start = next((end for end in (_PREAMBLE_BYTES, 4) if opening[end - 4 : end] == b"DICM"), 0)
         if start != 4 and uid.DeflatedExplicitVRLittleEndian.encode() not in opening:
             file.seek(0)
-            header = dcmread(file, force=True, stop_before_pixels=True)
+            header: Dataset = dcmread(file, force=True, stop_before_pixels=True)
             if not text(header.file_meta, "TransferSyntaxUID"):
                 is_little_endian = header.original_encoding[1]
                 header.file_meta.TransferSyntaxUID = (
