@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import tifffile
 
 import coronaria
 from benchmarks.peers import cascade_seconds
 from benchmarks.timing import CORONARIA, Cost, Row, cost, seconds
 from coronaria.phantoms.oct import demo_pullback
+from coronaria.scans.write import write_picture
 
 PAPER_FRAMES, PAPER_S = 270, 9.86
 
@@ -31,7 +31,11 @@ def run(data: Path | None) -> Iterator[Row]:
 
 def _command(frames: np.ndarray, count: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        stack, pages = Path(folder, "pullback.tif"), (frames[n % len(frames)] for n in range(count))
-        shape = (count, *frames.shape[1:])
-        tifffile.imwrite(stack, pages, shape=shape, dtype=np.uint8, photometric="rgb", bigtiff=True)
-        return cost([*CORONARIA, "analyze", stack, "--pixel-size", "0.01", "--out", Path(folder, "out")])
+        files = [Path(folder, "frames", f"{number}.jpg") for number in range(count)]
+        for number, file in enumerate(files):
+            if number < len(frames):
+                write_picture(file, frames[number])
+            else:
+                file.hardlink_to(files[number % len(frames)])
+        options = ("--stack", "--pixel-size", "0.01", "--out", Path(folder, "out"))
+        return cost([*CORONARIA, "analyze", Path(folder, "frames"), *options])

@@ -16,7 +16,7 @@ _SAME_BORE = 0.04
 _OPENS_OUT = 1.15
 """The artery just beyond the catheter's tip is this much wider than its bore."""
 _FEW_FRAMES = 5
-_LIKELY, _SURE, _CERTAIN = 0.5, 0.8, 0.95
+_LIKELY, _SURE, _CERTAIN = 0.75, 0.85, 0.98
 
 
 def in_guide(frames: Sequence[FrameMarks], probability: FloatArray, mm_per_pixel: float | None) -> BoolArray:

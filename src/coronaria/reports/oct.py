@@ -13,7 +13,7 @@ from coronaria.reports.oct_views import cap_map, long_view
 from coronaria.reports.page import Section
 from coronaria.reports.parts import Parts
 from coronaria.reports.shown import Shown
-from coronaria.reports.statement import Statement, is_firm, stated
+from coronaria.reports.statement import Statement, evidence_at, is_firm, stated
 from coronaria.reports.tables import Row
 from coronaria.results.marks import Marks
 from coronaria.results.oct import CAP, FLAG_WORDS, LIPID, LUMEN, OctFindings
@@ -75,30 +75,31 @@ def _span(first: int, last: int) -> str:
 def _statements(result: Result) -> list[Statement]:
     if (found := result.oct) is None:
         return []
-    evidence = result.evidence
     text = f"Minimal lumen area {_minimal_area(found)} at frame {found.minimal_lumen_frame}"
     if found.area_stenosis_percent is not None:
         text += f", an area stenosis of {found.area_stenosis_percent:.0f} %"
     note = f"From {found.analysed_frames} of {blocks.counted(len(result.frames), 'frame')}."
-    statements = [stated(text, evidence.get(LUMEN), note)]
+    statements = [stated(text, evidence_at(result, LUMEN, found.minimal_lumen_frame), note)]
     if found.thin_caps:
         worst = min(found.thin_caps, key=lambda each: each.minimal_cap_um)
         text = (
             f"{blocks.counted(len(found.thin_caps), 'thin-cap candidate')}: {worst.minimal_cap_um:.0f} µm "
             f"at frame {worst.frame}, over up to {worst.maximal_lipid_arc_deg:.0f}° of lipid"
         )
-        statements.append(stated(text, evidence.get(CAP)))
-    elif found.minimal_cap_um is not None:
+        statements.append(stated(text, evidence_at(result, CAP, worst.frame)))
+    elif found.minimal_cap_frame:
         text = f"Thinnest cap {found.minimal_cap_um:.0f} µm at frame {found.minimal_cap_frame}"
-        statements.append(stated(text, evidence.get(CAP)))
+        statements.append(stated(text, evidence_at(result, CAP, found.minimal_cap_frame)))
     if found.maximal_lipid_arc_deg is None:
         text = "Plaque was not read: every usable frame is stented."
         return [*statements, Statement(text, "unknown")]
-    if found.maximal_lipid_arc_deg:
+    if found.maximal_lipid_frame:
+        evidence = evidence_at(result, LIPID, found.maximal_lipid_frame)
         text = f"Largest lipid arc {found.maximal_lipid_arc_deg:.0f}° at frame {found.maximal_lipid_frame}"
     else:
-        text = "No lipid was marked" + ("" if is_firm(evidence.get(LIPID)) else "; it is not excluded")
-    return [*statements, stated(text, evidence.get(LIPID), NOT_TOLD_APART)]
+        evidence = result.evidence.get(LIPID, "untested")
+        text = "No lipid was marked" + ("" if is_firm(evidence) else "; it is not excluded")
+    return [*statements, stated(text, evidence, NOT_TOLD_APART)]
 
 
 def _figures(result: Result, found: OctFindings) -> Section:

@@ -31,7 +31,7 @@ NETWORK = Network(
     size=(224, 384),
     layout="polar",
     targets=tuple(
-        Target(name=name, category_id=value, min_area_fraction=1e-3 if name == LUMEN else 3e-5)
+        Target(name=name, category_id=value, threshold=0.5 if name == LUMEN else 0.3, min_area_fraction=3e-5)
         for value, name in enumerate(TARGETS, 1)
     ),
     picture_outputs=FLAG_OUTPUTS,
