@@ -39,14 +39,17 @@ def worst_stenosis_percent(result: Result, box: Box) -> float:
     return max(inside, default=0)
 
 
-def framing_alone(crops: Sequence[LabelledRegion], groups: Sequence[str]) -> Array:
-    """What a crop's place, brightness and shares of vessel give away, cross-validated by frame."""
+def framing_alone(crops: Sequence[LabelledRegion], groups: Sequence[str], *, with_place: bool) -> Array:
+    """What a crop's brightness, shares of vessel and perhaps place give away, cross-validated by frame."""
     places = np.array([[axis.start / 384 - 0.5 for axis in each.box] for each in crops])
     looks = [
         (region.grey.mean(), 10 * region.vessel.mean(), 10 * region.vessel[32:-32, 32:-32].mean())
         for region in (each.region for each in crops)
     ]
-    facts, truth = np.column_stack([places, places**2, looks]), [each.abnormal for each in crops]
+    facts, truth = (
+        np.column_stack([places, places**2, looks] if with_place else [looks]),
+        [each.abnormal for each in crops],
+    )
     model = LogisticRegression(C=100)
     return cross_val_predict(model, facts, truth, groups=groups, cv=GroupKFold(), method="predict_proba")[
         :, 1
@@ -60,6 +63,7 @@ def report(frames: Crops, probability: Sequence[float]) -> None:
     percents = [
         worst_stenosis_percent(result, each.box)
         for sample, own in frames
+        if own
         for result in [analyze(sample.read_image(), modality="angio")]
         for each in own
     ]
@@ -72,7 +76,10 @@ def report(frames: Crops, probability: Sequence[float]) -> None:
         found = Classified(names=names, groups=names, truth=truth, probability=values, crop_level=True)
         print(name, *(f"  {score}: {value.text()}" for score, value in found.scores().items()), sep="\n")
     print(f"AUC of the percentage itself: {auc(truth, percents, names).text()}")
-    print(f"AUC of framing alone: {auc(truth, framing_alone(crops, names), names).text()}")
+    for name, with_place in {"framing": False, "framing and place in the frame": True}.items():
+        print(
+            f"AUC of {name}: {auc(truth, framing_alone(crops, names, with_place=with_place), names).text()}"
+        )
 
 
 def main(data: Path, folder: str, every: int = 1) -> None:

@@ -30,9 +30,10 @@ def test_the_same_frame_gives_the_same_crops_and_repeats_differ():
     assert len({tuple(centre(box)) for box, abnormal in crops if not abnormal}) > 1
 
 
-def test_a_lesion_that_the_mask_missed_is_still_cut_but_none_without_a_partner():
+def test_a_lesion_that_the_mask_missed_is_cut_only_for_training():
     missed = VESSEL & (np.arange(512) > 200)[:, None]
-    assert len(paired_crops(LESIONS, missed, name="frame")) == 2
+    assert len(paired_crops(LESIONS, missed, name="frame", tolerance=np.inf)) == 2
+    assert paired_crops(LESIONS, missed, name="frame") == []
     assert paired_crops(LESIONS, np.zeros_like(VESSEL), name="frame") == []
 
 

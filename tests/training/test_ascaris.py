@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from coronaria.errors import InputError, UsageError
 from coronaria.models.model import load_model
 from coronaria.phantoms.angio import LesionPlan, simulate
 from coronaria.pipeline.classifier import abnormal_probability
+from coronaria.pipeline.regions import labelled_regions
 from coronaria.reports.summary import summary
 from coronaria.scans.write import write_picture
 from coronaria.training.bank import Batch
@@ -114,7 +116,9 @@ def test_the_classifier_weighs_the_features_and_fills_in_undefined_ones():
     assert all(abs(each - mean) > 1e-5 for each in changed)
 
 
-def test_a_set_with_only_marked_lesions_gives_a_crop_level_classifier(tmp_path):
+def test_a_set_with_only_marked_lesions_gives_a_crop_level_classifier(tmp_path, monkeypatch):
+    any_pair = partial(labelled_regions, tolerance=np.inf)
+    monkeypatch.setattr("coronaria.evaluation.classifier.labelled_regions", any_pair)
     for seed in range(3):
         phantom = simulate(seed, lesions=[LesionPlan(70)])
         write_picture(tmp_path / f"set/images/p{seed}.png", phantom.frame())

@@ -12,15 +12,18 @@ from coronaria.filters.crops import Box, axis_points, box_at
 CANDIDATES = 300
 """Lesion-free crops among which each lesion's partner is sought."""
 
+TOLERANCE = 1.5
+"""The largest distance in `framing` within a pair. Beyond it, thick arteries would give lesions away."""
+
 
 def paired_crops(
-    lesions: ByteArray, vessel: BoolArray, *, name: str, repeats: int = 1
+    lesions: ByteArray, vessel: BoolArray, *, name: str, repeats: int = 1, tolerance: float = TOLERANCE
 ) -> list[tuple[Box, bool]]:
     """Return, for each lesion, a crop on it and a crop of the same frame that shows no lesion.
 
     Both are centred on the vessel's skeleton, and the second is the one most like the first in `framing`,
-    so that only the artery's outline tells them apart. A lesion that finds no partner gives no crop.
-    The draws depend on `name` alone.
+    so that neither is told by how much artery it shows. A lesion with no partner within `tolerance`
+    gives no crop. The draws depend on `name` alone.
     """
     random = np.random.default_rng(zlib.crc32(name.encode()))
     points, radii = axis_points(vessel)
@@ -35,7 +38,9 @@ def paired_crops(
         if not np.isfinite(framings).any():
             break
         box = box_at(random.choice(_middle(blobs == blob, points)), vessel.shape)
-        partner = np.square(framings - framing(box, vessel, points, radii)).sum(axis=1).argmin()
+        distances = np.linalg.norm(framings - framing(box, vessel, points, radii), axis=1)
+        if distances[partner := distances.argmin()] > tolerance:
+            continue
         framings[partner] = np.inf
         crops += [(box, True), (free[partner], False)]
     return crops

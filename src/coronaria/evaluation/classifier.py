@@ -82,7 +82,7 @@ def classify_samples(
     require_both_classes((row[2] for row in rows), "the set to score")
     notes = {
         f"Grey values alone decided {blocks.counted(empty, 'picture')} in which no artery was found.": empty,
-        f"Left out {blocks.counted(uncut, 'frame')} without both a lesion and a lesion-free crop.": uncut,
+        f"Left out {blocks.counted(uncut, 'frame')} with no lesion-free crop like a lesion's.": uncut,
     }
     names, groups, truth, probability = zip(*rows, strict=True)
     return Classified(

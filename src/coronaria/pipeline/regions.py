@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from coronaria.datasets.crops import paired_crops
+from coronaria.datasets.crops import TOLERANCE, paired_crops
 from coronaria.datasets.samples import Sample
 from coronaria.filters.crops import Box
 from coronaria.models.model import Model
@@ -28,10 +28,14 @@ def classifiable(samples: list[Sample]) -> tuple[list[Sample], bool]:
     return (whole, False) if whole else ([sample for sample in samples if LESIONS in sample.targets], True)
 
 
-def labelled_regions(sample: Sample, segmenter: Model, *, repeats: int = 1) -> list[LabelledRegion]:
+def labelled_regions(
+    sample: Sample, segmenter: Model, *, repeats: int = 1, tolerance: float = TOLERANCE
+) -> list[LabelledRegion]:
     """Segment one of the `classifiable` samples. Each lesion gives `repeats` pairs of crops."""
     frame = segment_vessels(sample.read_image(), segmenter)
     if ABNORMAL in sample.picture_labels:
         return [LabelledRegion(frame, sample.picture_labels[ABNORMAL] > 0.5)]
-    crops = paired_crops(sample.read_labels()[LESIONS], frame.vessel, name=sample.name, repeats=repeats)
+    crops = paired_crops(
+        sample.read_labels()[LESIONS], frame.vessel, name=sample.name, repeats=repeats, tolerance=tolerance
+    )
     return [LabelledRegion(frame.crop(box), abnormal, box) for box, abnormal in crops]

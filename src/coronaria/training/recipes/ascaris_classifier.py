@@ -88,7 +88,8 @@ def _segmented(
     """Return a sample and its features for each region, of as many pictures as time allows."""
     regions = []
     for sample in budget.within(_mixed(samples, seed)):
-        for each in labelled_regions(sample, segmenter, repeats=PAIRS_PER_LESION):
+        # Only scores need closely matched pairs, which a third of the lesions have.
+        for each in labelled_regions(sample, segmenter, repeats=PAIRS_PER_LESION, tolerance=np.inf):
             grey = Mask.of(np.rint(255 * each.region.grey))
             read = partial(_unpacked, grey, Mask.of(each.region.vessel))
             labels = {ABNORMAL: float(each.abnormal)}
