@@ -18,8 +18,8 @@ SATURATION = 10
 def apply(image: Array) -> FloatArray:
     """An artery may be a fiftieth of the grey range, so it is shown against its own background."""
     stages = Stages.of(image)
-    background = cv2.medianBlur(cv2.convertScaleAbs(image, alpha=255), BACKGROUND_PX) / np.float32(255)
-    background = cv2.blur(background, (5, 5))
+    median = cv2.medianBlur(cv2.convertScaleAbs(image, alpha=255), BACKGROUND_PX) / np.float32(255)
+    background = cv2.blur(median, (5, 5))
     detail, denoised = (0.5 + 0.5 * _squashed(each - background) for each in (image, stages.denoised))
     strength = _squashed(stages.curvature)
     # The angle is doubled, as 0 and 180 degrees are one direction, and fades where there is no valley.
