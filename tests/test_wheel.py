@@ -15,8 +15,11 @@ ROOT = Path(__file__).parents[1]
 # The extras are installed beside the tests, so the wheel runs with them hidden and the network shut.
 BARE = """
 import sys
+from importlib.machinery import PathFinder
 
-sys.modules.update(dict.fromkeys("torch timm onnx sklearn distributed ultralytics pandas".split()))
+HIDDEN = {"torch", "timm", "onnx", "sklearn", "distributed", "ultralytics", "pandas"}
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in HIDDEN else find(name, *rest)
 
 
 def refuse_the_network(event, _):

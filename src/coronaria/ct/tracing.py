@@ -29,6 +29,8 @@ MIN_CONFIDENCE = 0.75
 MIN_HEIGHT = 0.12
 """Of an artery above its surroundings, as a share of the picture's range."""
 MAX_UNEVENNESS = 0.145
+STRAIGHT = 0.97
+"""The distance between a trace's ends, as a share of its length."""
 
 
 def find_masks(picture: FloatArray, model: Model, *, in_hounsfield: bool) -> dict[str, BoolArray]:
@@ -152,6 +154,9 @@ def looks_like_artery(view: ViewMarks, grey: FloatArray) -> bool:
     height = middle - darkest_sides(strip).max(axis=1)
     stands_out = np.median(height) > MIN_HEIGHT * np.ptp(np.quantile(grey[::4, ::4], [0.02, 0.98]))
     if not stands_out or length < min(36 * typical, max(grey.shape) / 2):
+        return False
+    # A straightened artery crosses its picture; a short, straight streak is something like a tripod's leg.
+    if np.hypot(*(points[-1] - points[0])) > STRAIGHT * length and length < min(grey.shape) / 2:
         return False
     flicker = np.median(np.abs(middle - smooth(middle, len(middle) / 8))) / np.quantile(height, 0.75)
     return bool(flicker + np.median(np.abs(radius - smooth(radius, 3 * typical))) / typical < MAX_UNEVENNESS)

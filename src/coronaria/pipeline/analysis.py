@@ -30,8 +30,10 @@ class ShownResult(Result, frozen=True, dict=True):
     def _repr_html_(self) -> str | None:
         from coronaria.reports.notebook import notebook_html
 
-        # A copy or a pickle has no scan, and is shown as text.
-        return notebook_html(*vars(self)["shown"], self) if vars(self) else None
+        if not vars(self):  # A copy or a pickle has no scan, and is shown as text.
+            return None
+        scan, marks = vars(self)["shown"]
+        return notebook_html(scan, marks, self)
 
     def __repr__(self) -> str:
         from coronaria.reports.summary import summary
@@ -48,7 +50,8 @@ def user_options(
 ) -> Options:
     """Take the names of the command's options, and those of the fields of `Options`."""
     named = {"pixel_size_mm": pixel_size, "frame_spacing_mm": frame_spacing, "mask": mask and str(mask)}
-    return Options(**(named | fields))
+    fields = named | fields
+    return Options(**fields)
 
 
 def analyze(source: Source, *, model: str | Path | Iterable[str | Path] = (), **options: Any) -> Result:
