@@ -67,3 +67,11 @@ def test_ct_plaque_is_a_label_only_after_its_own_confirmation(out, desk_of):
     image, labels = sample.read_image(), sample.read_labels()
     assert np.median(image[labels["lumen"] == 1]) > 200
     assert (labels["plaque"] == 1).any()
+
+
+def test_a_folder_of_several_modalities_gives_the_one_that_is_trained(out, desk_of):
+    desk, ct = desk_of(), case_of(out, "ct")
+    act(desk, ct, Accept((act(desk, ct).vessels[0].frame,)))
+    act(desk, case_of(out, "oct"), Accept((4, 5)))
+    counts = [len(load_set(out, first_target="lumen", modality=each).samples) for each in ("oct", "ct")]
+    assert counts == [2, 1]

@@ -27,14 +27,22 @@ FIRST_TARGETS: dict[Modality, str] = {"angio": "vessel", "oct": "lumen", "ct": "
 
 
 def load_set(
-    path: Path, *, first_target: str, classes: Path | None = None, known: Iterable[Target] = ()
+    path: Path,
+    *,
+    first_target: str,
+    classes: Path | None = None,
+    known: Iterable[Target] = (),
+    modality: Modality | None = None,
 ) -> LabelledSet:
-    """Read the set in a folder. One-class masks label `first_target`; `known` are a model's own targets."""
+    """Read the set in a folder. One-class masks label `first_target`; `known` are a model's own targets.
+
+    `modality` chooses among reviewed scans, whose folder may hold several.
+    """
     if not path.is_dir():
         raise InputError(f"{path}: not a folder; give the folder that holds the images and their labels")
     is_wall = first_target == FIRST_TARGETS["oct"]
     if is_reviewed_folder(path):
-        return read_reviewed(path, None if is_wall else "angio")
+        return read_reviewed(path, modality or (None if is_wall else "angio"))
     if is_wall and (own := oct.load(path) or ct.load(path)):
         return own
     folder, vocabulary = Folder(path), Vocabulary(first_target, classes, known)

@@ -64,6 +64,7 @@ def evaluate(
         first_target=first_target,
         classes=Path(classes) if classes else None,
         known=model.targets.values(),
+        modality=model.folders[0].card.modality,
     )
     split, labelled = _choose_split(whole, split)
     segmented = [sample for sample in labelled.samples if sample.targets & model.targets.keys()]

@@ -59,7 +59,8 @@ def train(
     known = Model((earlier,)).targets.values() if isinstance(earlier, ModelFolder) else ()
     names = Path(classes) if classes else None
     found = [
-        load_set(path, first_target=FIRST_TARGETS[modality], classes=names, known=known) for path in paths
+        load_set(path, first_target=FIRST_TARGETS[modality], classes=names, known=known, modality=modality)
+        for path in paths
     ]
     sets = prepare_sets(found, seed=seed, say=say) if found else ()
     frames = without_held_out(load_unlabelled(Path(unlabelled)), sets) if unlabelled else []
