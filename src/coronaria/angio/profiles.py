@@ -18,7 +18,6 @@ from coronaria.results.findings import Stretch
 VESSEL_END, UNCLEAR = "end of the vessel", "edges unclear"
 SUSPECT = 0.6
 """The model's probability of a lesion from which a stretch cannot lower the reference."""
-FLANK_REACH_PX = 6
 OWN_MARGIN_PX = 2.5
 """Mask this far beyond a vessel's own radius belongs to another."""
 

@@ -54,6 +54,9 @@ class Sample:
     frame: int | None = None
     """From 1, where the file holds several."""
 
+    def has_boxes(self, target: str) -> bool:
+        return any(each.is_box for each in self.annotations.get(target, ()))
+
     @property
     def where(self) -> str:
         """What a message calls it."""

@@ -128,9 +128,7 @@ def _choose_split(labelled: LabelledSet, split: str | None) -> tuple[str, Labell
 
 def _look(samples: Sequence[Sample], model: Model, modules: dict[str, ModuleType], track: Track) -> _Seen:
     seen = _Seen()
-    boxed = {
-        name for each in samples for name, drawn in each.annotations.items() if any(a.is_box for a in drawn)
-    }
+    boxed = {name for each in samples for name in each.annotations if each.has_boxes(name)}
     for sample in track(samples):
         image, labels = sample.read_image(), sample.read_labels()
         prediction = model.predict(image)

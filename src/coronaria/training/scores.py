@@ -29,10 +29,6 @@ class Seen:
     labels: ByteArray
     found: TargetMap
 
-    @property
-    def boxed(self) -> bool:
-        return any(each.is_box for each in self.sample.annotations.get(self.found.target.name, ()))
-
     def cut_as(self, target: Target) -> TargetMap:
         return replace(self.found, target=target)
 
@@ -85,7 +81,7 @@ def _scores(target: Target, seen: Sequence[Seen], split: str) -> Iterator[Score]
             each.labels,
             each.sample.annotations.get(target.name),
             find_regions(each.cut_as(target)),
-            as_boxes=each.boxed,
+            as_boxes=each.sample.has_boxes(target.name),
         )
         for each in seen
     ]

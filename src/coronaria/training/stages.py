@@ -69,7 +69,7 @@ def fill_bank(job: Job, start: Start, samples: Sequence[Sample]) -> Bank:
 def _trim_boxes(bank: Bank) -> None:
     """A box around a lesion stands for the artery inside it, not for the background in its corners."""
     for index, sample in enumerate(bank.samples):
-        if any(each.is_box for each in sample.annotations.get("stenosis", ())):
+        if sample.has_boxes("stenosis"):
             labels = bank.labels["stenosis"][index]
             labels[(labels == 1) & (bank.taught["vessel"][index].to(labels.device) < 128)] = 0
 
