@@ -1,4 +1,4 @@
-"""Plain, pseudo-labelled and averaged YOLO: `python -m benchmarks.accuracy.yolo_pseudo DATA STEPS`."""
+"""Plain, pseudo-labelled and averaged YOLO: `python -m benchmarks.accuracy.yolo_pseudo DATA STEPS SIZE`."""
 
 import sys
 import tempfile
@@ -26,14 +26,15 @@ def score_lines(job: Job, model: LiveModel) -> Iterator[str]:
         )
 
 
-def main(data: Path, steps: int) -> None:
+def main(data: Path, steps: int, size: int) -> None:
     sets = prepare_sets([load_set(data / "arcade", first_target="vessel")])
     with tempfile.TemporaryDirectory() as out:
-        job, candidates, notes = train_candidates(Job(sets=sets, out=Path(out), budget=Budget(steps=steps)))
+        job = Job(sets=sets, out=Path(out), budget=Budget(steps=steps), size=size)
+        job, candidates, notes = train_candidates(job)
         print(*notes, sep="\n")
         for name, model in candidates.items():
             print(name, *score_lines(job, model), sep="\n  ")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
