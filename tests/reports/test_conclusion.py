@@ -1,13 +1,34 @@
+import numpy as np
 import pytest
-from made_results import lesion, result
+from made_results import case, lesion, result
+from msgspec.structs import replace
 
+from coronaria.cohort.patients import join_views
+from coronaria.oct.measure import measure
 from coronaria.reports.conclusion import CLEAN, conclusions
+from coronaria.reports.patient import patient_conclusions
+from coronaria.reports.rows import case_row
 from coronaria.reports.summary import summary
+from coronaria.reports.triage import triage
 from coronaria.results.calibration import Calibration
+from coronaria.results.ct import CadRads, CtFindings
 from coronaria.results.findings import Occlusion
+from coronaria.results.marks import Marks
+from coronaria.results.oct import Disc, FrameMarks, OctMarks
 from coronaria.results.result import Verdict
+from coronaria.results.review import Accept
+from coronaria.review.confirm import confirmed
+from coronaria.scans.scan import Scan
 
 WEAK = ("few", "simulated", "untested")
+
+
+def cross_section():
+    """One OCT frame whose lumen is a square of 2 mm."""
+    scan = Scan(frames=[np.zeros((64, 64), np.uint8)], calibration=Calibration(mm_per_pixel=0.1))
+    frame = FrameMarks(lumen=((22, 22), (42, 22), (42, 42), (22, 42)))
+    marks = Marks(modality="oct", oct=OctMarks(shape=(64, 64), disc=Disc((32, 32), 32), frames=(frame,)))
+    return replace(measure(scan, marks), evidence={"lumen": "few", "lesion_finding": "simulated"})
 
 
 def occlusion(evidence):
@@ -73,3 +94,23 @@ def test_an_untested_classifier_gives_no_negative():
     statement = conclusions(result(verdict=verdict))[-1]
     assert statement.tone == "provisional"
     assert "does not exclude" in statement.note
+
+
+def test_a_provisional_figure_does_not_borrow_the_evidence_for_finding_it():
+    (statement,) = conclusions(result(lesion(finding="few", sizing="simulated")))
+    assert statement.note.endswith("Finding is tested on few patients; sizing is tested in simulation only.")
+
+
+def test_cad_rads_0_on_weak_evidence_is_no_negative():
+    found = CtFindings(kind="views", method="fit", in_hounsfield=False, cad_rads=CadRads(category="0"))
+    statement = conclusions(result(modality="ct", ct=found, search="simulated"))[-1]
+    assert statement.text == "Provisional: CAD-RADS 0."
+    assert "does not exclude" in statement.note
+
+
+def test_a_lone_cross_section_is_no_negative_even_once_accepted():
+    accepted = confirmed(cross_section(), [Accept((1,))])
+    patient = join_views([(case(subject="S1"), accepted)])
+    assert "clear" not in [each.tone for each in (*conclusions(accepted), *patient_conclusions(patient))]
+    assert conclusions(accepted)[1].text == "Lumen area 4.00 mm²."
+    assert (triage(accepted).finding, case_row(case(), accepted)["lesions"]) == ("not judged", None)

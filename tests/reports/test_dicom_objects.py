@@ -296,3 +296,16 @@ def test_the_command_writes_valid_objects_for_each_modality(modality, tmp_path):
         SEGMENTATION: [],
         REPORT: [],
     }
+
+
+@pytest.mark.parametrize("name", ["Müller^Zoë", "Иванов^Иван"])
+def test_text_survives_in_any_alphabet(name):
+    for content in dicom_files(*angiogram(tags={"PatientName": name})).values():
+        assert pydicom.dcmread(BytesIO(content)).PatientName == name
+
+
+def test_an_accented_accession_number_of_full_length_still_fits(tmp_path):
+    accession = "ÅÄÖ-2024-0001234"
+    for content in dicom_files(*angiogram(tags={"AccessionNumber": accession})).values():
+        assert pydicom.dcmread(BytesIO(content)).AccessionNumber == accession
+        assert faults(content, tmp_path) == []

@@ -111,3 +111,16 @@ def test_ticks_are_round_and_a_gap_lifts_the_pen():
     assert ticks(0, 3.4, count=4) == [0, 1, 2, 3]
     assert ticks(-0.25, 0.25, count=5) == [-0.2, -0.1, 0, 0.1, 0.2]
     assert path_data([(0, 0), (1, 1), (2, np.nan), (3, 3)]) == "M0.0 0.0 1.0 1.0M3.0 3.0"
+
+
+def test_the_index_gives_the_place_of_the_figure_beside_it():
+    doubted, mild = made.lesion(90, segment="2", flags=("overlap",)), made.lesion(30)
+    cells = index_row(made.case(), made.result(doubted, mild)).cells.striptags()
+    assert "90 % in doubt" in cells
+    assert "provisional" in cells
+    assert "mid RCA" in cells
+
+
+def test_doubts_come_before_the_picture(tmp_path):
+    text = report(tmp_path, made.result(doubts=("poorly filled",)))
+    assert text.index("oorly filled") < text.index("data:image")

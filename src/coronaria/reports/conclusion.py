@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from coronaria.reports.blocks import counted
 from coronaria.reports.parts import parts_of
-from coronaria.reports.statement import EVIDENCE_WORDS, Statement, is_firm, sentence, stated
+from coronaria.reports.statement import EVIDENCE_WORDS, Statement, is_firm, provisional, sentence, stated
+from coronaria.reports.triage import is_unjudged
 from coronaria.reports.wording import SIGNIFICANT_PERCENT, dimensions, is_doubted, located, percent
 from coronaria.results.base import Evidence
 from coronaria.results.findings import Lesion, Occlusion
@@ -23,7 +24,7 @@ def conclusions(result: Result, *, brief: bool = False) -> list[Statement]:
     statements = narrowing_statements(
         result.lesions, result.possible_occlusions, result.evidence.get("lesion_finding", "untested")
     )
-    if result.oct and result.oct.diameter_stenosis_percent is None and not result.lesions:
+    if is_unjudged(result):
         statements = [
             Statement("Stenosis could not be judged: no other frame can be the reference.", "unknown")
         ]
@@ -31,9 +32,7 @@ def conclusions(result: Result, *, brief: bool = False) -> list[Statement]:
     if verdict := result.verdict:
         text = f"The classifier reads this picture as {verdict.label}"
         note = f"Probability of abnormal {verdict.probability:.2f}."
-        if verdict.label != "abnormal" and not is_firm(verdict.evidence):
-            note += " This does not exclude disease."
-        statements.append(stated(text, verdict.evidence, note))
+        statements.append(stated(text, verdict.evidence, note, is_negative=verdict.label != "abnormal"))
     return statements
 
 
@@ -65,14 +64,16 @@ def _stenosis(lesion: Lesion) -> Statement:
     figure, where = percent(lesion.diameter_stenosis_percent), located(lesion)
     details = sentence(dimensions(lesion))
     if is_doubted(lesion):
-        note = f"{details} In doubt: {'; '.join(lesion.flags)}."
-        return Statement(f"Provisional: {figure} stenosis {where}.", "provisional", note)
+        return provisional(f"{figure} stenosis {where}", details, f"In doubt: {'; '.join(lesion.flags)}.")
     if is_firm(finding) and not is_firm(sizing):
         note = f"{details} Sizing is {EVIDENCE_WORDS[sizing]}."
         return Statement(f"Stenosis {where}, provisionally {figure} ({lesion.grade}).", "finding", note)
-    evidence = sizing if is_firm(finding) else finding
     kind = "stenosis" if lesion.area_stenosis_percent is None else "diameter stenosis"
-    return stated(f"{figure} {kind} ({lesion.grade}) {where}", evidence, details)
+    text = f"{figure} {kind} ({lesion.grade}) {where}"
+    if is_firm(finding) or finding == sizing:
+        return stated(text, sizing, details)
+    grounds = f"Finding is {EVIDENCE_WORDS[finding]}; sizing is {EVIDENCE_WORDS[sizing]}."
+    return provisional(text, details, grounds)
 
 
 def _nothing_significant(lesions: Sequence[Lesion], search: Evidence) -> Statement:
@@ -82,5 +83,5 @@ def _nothing_significant(lesions: Sequence[Lesion], search: Evidence) -> Stateme
         note = f"The worst narrowing is {hedge}{percent(worst.diameter_stenosis_percent)}, {located(worst)}."
     if is_firm(search):
         return stated(CLEAN, search, note)._replace(tone="clear")
-    text = f"Provisional: nothing was marked at {SIGNIFICANT_PERCENT} % or more; stenosis is not excluded."
-    return Statement(text, "provisional", f"{note} Finding lesions is {EVIDENCE_WORDS[search]}.".strip())
+    text = f"No narrowing of {SIGNIFICANT_PERCENT} % or more was marked; stenosis is not excluded"
+    return provisional(text, note, f"Finding lesions is {EVIDENCE_WORDS[search]}.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from coronaria.ct.arteries import is_main
 from coronaria.ct.pictures import WINDOW_HU, as_shown, cross_section, pictures
+from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT
 from coronaria.lumen.points import narrowest_point
 from coronaria.reports import blocks
 from coronaria.reports.markup import joined
@@ -21,6 +22,10 @@ from coronaria.results.result import Result
 from coronaria.results.segments import UNNAMED
 
 _MOST_PICTURES = 8
+_PLAQUE_COLUMNS = (
+    *("Place", "From start", "Length", "Narrowing"),
+    *("Kind", "Attenuation", "Remodelling", "Features"),
+)
 _THIRDS = ("proximal", "middle", "distal")
 
 
@@ -46,7 +51,7 @@ def _sentences(result: Result, artery: ArteryFindings) -> Iterator[str]:
         yield sentence(f"{lesion.grade} stenosis of {figure} {_where(result, lesion)}{long}")
     if not lesions and not artery.confirmed_occlusion:
         yield (
-            "No stenosis of 25 % or more in the measured stretches."
+            f"No stenosis of {MIN_STENOSIS_PERCENT} % or more in the measured stretches."
             if lumen_is_firm
             else "No stenosis was marked, which does not exclude one."
         )
@@ -62,13 +67,18 @@ def _sentences(result: Result, artery: ArteryFindings) -> Iterator[str]:
         yield f"Calcium fills {share} % of the vessel."
     elif wall_is_firm:
         yield "No calcium."
-    # Without HU, a plaque that has no feature would only repeat its stenosis.
-    told = (
-        each for each in artery.plaques if each.composition or each.features or each.stenosis_percent < 25
-    )
-    yield from dict.fromkeys(_plaque_sentence(plaque, artery) for plaque in told)
+    yield from dict.fromkeys(_plaque_sentence(plaque, artery) for plaque in _telling_plaques(artery))
     if artery.model_plaque:
         yield "The model marks vulnerable plaque."
+
+
+def _telling_plaques(artery: ArteryFindings) -> list[Plaque]:
+    """Without HU, a plaque that has no feature would only repeat its stenosis."""
+    return [
+        each
+        for each in artery.plaques
+        if each.composition or each.features or each.stenosis_percent < MIN_STENOSIS_PERCENT
+    ]
 
 
 def _where(result: Result, lesion: Lesion) -> str:
@@ -109,7 +119,7 @@ def _statements(result: Result) -> list[Statement]:
     evidence = _lumen_evidence(result)
     if on_wall and is_firm(evidence) and not is_firm(result.evidence.get("plaque")):
         note += " What it says about plaque is provisional."
-    statements = [stated(category.text_alone, evidence, note.strip())]
+    statements = [stated(category.text_alone, evidence, note.strip(), is_negative=category.category == "0")]
     for artery in result.ct.arteries:
         by_rule = any(plaque.vulnerable for plaque in artery.plaques)
         if by_rule or artery.model_plaque:
@@ -143,21 +153,11 @@ def _sections(shown: Shown) -> list[Section]:
             ", ".join(plaque.features) or None,
         )
         for artery in result.ct.arteries
-        for plaque in artery.plaques
+        for plaque in _telling_plaques(artery)
     ]
     if rows:
-        columns = (
-            "Place",
-            "From start",
-            "Length",
-            "Narrowing",
-            "Kind",
-            "Attenuation",
-            "Remodelling",
-            "Features",
-        )
         title = "Plaque" if is_firm(result.evidence.get("plaque")) else "Plaque, provisional"
-        sections.append(Section(title, blocks.table(columns, rows)))
+        sections.append(Section(title, blocks.table(_PLAQUE_COLUMNS, rows)))
     cuts = [
         blocks.image(
             to_bytes(cut, shown.window),
@@ -166,11 +166,9 @@ def _sections(shown: Shown) -> list[Section]:
         for each in result.lesions[:_MOST_PICTURES]
         if (cut := cross_section(shown.scan, shown.marks, each)) is not None
     ]
-    return (
-        [*sections, Section("Cross-sections at the narrowest points", blocks.gallery(cuts))]
-        if cuts
-        else sections
-    )
+    if cuts:
+        sections.append(Section("Cross-sections at the narrowest points", blocks.gallery(cuts)))
+    return sections
 
 
 def _case_columns(result: Result) -> Row:

@@ -7,10 +7,9 @@ import numpy as np
 from coronaria.arrays import FloatArray
 from coronaria.lumen.path import runs
 from coronaria.lumen.points import measured_points
-from coronaria.reports.blocks import number
 from coronaria.reports.charts import Band, Series, fit_axes, plot
 from coronaria.reports.details import labelled_lesions
-from coronaria.reports.wording import severity, short_name, vessel_title
+from coronaria.reports.wording import lumen_area, severity, short_name, vessel_title
 from coronaria.results.base import Point, Record
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.oct import UNUSABLE, OctFrame
@@ -117,8 +116,7 @@ def _by_frame(values: FloatArray) -> Series:
 
 
 def _frame_readout(frame: OctFrame) -> str:
-    area = (frame.lumen_area_mm2, 2, "mm²") if frame.lumen_area_mm2 else (frame.lumen_area_px2, 0, "px²")
-    parts = [f"lumen {number(*area)}"]
+    parts = [f"lumen {lumen_area(frame)}"]
     if frame.lipid_arc_deg:
         parts.append(f"lipid arc {frame.lipid_arc_deg:.0f}°")
     if frame.minimal_cap_um is not None:

@@ -6,8 +6,8 @@ from markupsafe import Markup
 
 from coronaria.reports.blocks import counted, facts, table
 from coronaria.reports.markup import joined, tag
-from coronaria.reports.statement import EVIDENCE_WORDS, Statement
-from coronaria.reports.wording import percent, place, size
+from coronaria.reports.statement import EVIDENCE_WORDS, Statement, is_firm
+from coronaria.reports.wording import is_doubted, percent, place, size
 from coronaria.results.base import Evidence
 from coronaria.results.calibration import Calibration
 from coronaria.results.confirmation import Confirmation
@@ -35,7 +35,6 @@ def lesion_table(lesions: Sequence[tuple[str, Lesion]], *, first_column: str = "
 
 
 def lesion_cells(lesion: Lesion) -> tuple[str, ...]:
-    finding, sizing = lesion.evidence.finding, lesion.evidence.sizing
     frame = f", frame {lesion.frame}" if lesion.position_px is None else ""
     area = lesion.area_stenosis_percent
     remarks = (*([] if area is None else [f"area stenosis {percent(area)}"]), *lesion.kinds, *lesion.flags)
@@ -45,9 +44,18 @@ def lesion_cells(lesion: Lesion) -> tuple[str, ...]:
         size(lesion.minimal_diameter_mm, lesion.minimal_diameter_px),
         size(lesion.reference_diameter_mm, lesion.reference_diameter_px),
         size(lesion.length_mm, lesion.length_px, 1),
-        finding if finding == sizing else f"finding {finding}, size {sizing}",
+        _standing(lesion),
         "; ".join(remarks),
     )
+
+
+def _standing(lesion: Lesion) -> str:
+    finding, sizing = lesion.evidence.finding, lesion.evidence.sizing
+    if is_doubted(lesion):
+        return "in doubt"
+    if not is_firm(finding):
+        return "provisional"
+    return sizing if is_firm(sizing) else "size provisional"
 
 
 def scale(calibration: Calibration) -> str:
@@ -68,10 +76,11 @@ def review_words(review: Confirmation | None) -> str:
 
 def method(result: Result) -> Markup:
     """Say where the scale, the outlines and the trust come from."""
-    models = (
-        f"{'shipped model' if use.shipped else 'own model'} {use.sha256[:12]}: {', '.join(use.targets)}"
-        for use in result.models
-    )
+    models = [f"{'shipped' if use.shipped else 'own'} model {use.sha256[:12]}" for use in result.models]
+    if len(models) > 1:
+        models = [
+            f"{name}: {', '.join(use.targets)}" for name, use in zip(models, result.models, strict=True)
+        ]
     quantities: dict[Evidence, list[str]] = {level: [] for level in EVIDENCE_WORDS}
     for quantity, level in result.evidence.items():
         quantities[level].append(quantity.replace("_", " "))
@@ -84,7 +93,6 @@ def method(result: Result) -> Markup:
             "Review": review_words(result.review),
             "Evidence": _lines(evidence),
             "Outlines from": _lines([*["the user's mask"] * bool(result.options.mask), *models]),
-            "Look closely": _lines(result.doubts),
         }
     )
 

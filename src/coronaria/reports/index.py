@@ -12,9 +12,8 @@ from coronaria.reports.markup import joined, read_assets, tag
 from coronaria.reports.page import ASSETS, Section, page
 from coronaria.reports.report import REPORT, THUMBNAIL
 from coronaria.reports.statement import is_firm
-from coronaria.reports.triage import Triage, triage, worst_lesion
-from coronaria.reports.wording import place
-from coronaria.results.base import Evidence
+from coronaria.reports.triage import Triage, severity_percent, triage
+from coronaria.reports.wording import is_doubted, place
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion, Occlusion
 from coronaria.results.patient import patient_id
@@ -32,14 +31,13 @@ class IndexRow(NamedTuple):
 
 
 def index_row(case: Case, result: Result | None) -> IndexRow:
-    rank, finding, doubt = triage(result) if result else Triage(-1, "failed", case.error or "")
+    rank, finding, doubt, worst = triage(result) if result else Triage(-1, "failed", case.error or "")
     review = result.review.state if result and result.review else ""
     if result and review == "accepted" and not is_outdated(result, case.options):
         rank += _ACCEPTED_RANK
-    worst = next(iter(result.possible_occlusions), worst_lesion(result)) if result else None
-    is_provisional = (
-        result and result.status == "measured" and not all(map(is_firm, _evidence(result, worst)))
-    )
+    is_provisional, severity = False, -1.0
+    if result and result.status == "measured":
+        is_provisional, severity = not _is_settled(result, worst), severity_percent(result)
     report = quote(f"{case.name}/{REPORT}", errors="replace") if result else None
     picture = tag("img", loading="lazy", src=quote(f"{case.name}/{THUMBNAIL}", errors="replace"), alt="")
     who = ", ".join(filter(None, (case.subject, case.visit, case.phase)))
@@ -52,7 +50,7 @@ def index_row(case: Case, result: Result | None) -> IndexRow:
             "td",
             tag("b", finding),
             tag("small", "provisional") if is_provisional else None,
-            data_key=_severity(result),
+            data_key=f"{severity:.1f}",
         ),
         tag("td", place(worst.segment, worst.artery) if worst else ""),
         tag("td", doubt),
@@ -79,14 +77,7 @@ def index_page(rows: Sequence[IndexRow], *, skipped: int) -> str:
     )
 
 
-def _evidence(result: Result, worst: Occlusion | Lesion | None) -> tuple[Evidence | None, ...]:
+def _is_settled(result: Result, worst: Occlusion | Lesion | None) -> bool:
     if isinstance(worst, Lesion):
-        return worst.evidence.finding, worst.evidence.sizing
-    return (worst.evidence if worst else result.evidence.get("lesion_finding"),)
-
-
-def _severity(result: Result | None) -> str:
-    if result is None or result.status != "measured":
-        return "-1"
-    worst = worst_lesion(result)
-    return f"{100 if result.possible_occlusions else worst.diameter_stenosis_percent if worst else 0:.1f}"
+        return is_firm(worst.evidence.finding) and is_firm(worst.evidence.sizing) and not is_doubted(worst)
+    return is_firm(worst.evidence if worst else result.evidence.get("lesion_finding"))

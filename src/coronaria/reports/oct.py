@@ -15,8 +15,9 @@ from coronaria.reports.parts import Parts
 from coronaria.reports.shown import Shown
 from coronaria.reports.statement import Statement, evidence_at, is_firm, stated
 from coronaria.reports.tables import Row
+from coronaria.reports.wording import lumen_area
 from coronaria.results.marks import Marks
-from coronaria.results.oct import CAP, FLAG_WORDS, LIPID, LUMEN, OctFindings
+from coronaria.results.oct import CAP, FLAG_WORDS, LIPID, LUMEN, OctFindings, OctFrame
 from coronaria.results.result import Result
 
 NOT_TOLD_APART = "Calcium, thrombus and stents are not told apart from lumen, cap, lipid and vasa vasorum."
@@ -31,11 +32,12 @@ _CASE_COLUMNS = (
     "analysed_length_mm",
     "analysed_frames",
 )
+_MOST_LESION_FRAMES = 4
 _SHOWN_RADIUS = 0.97
 """Of the disc. Its estimate can run a little wide, and text lies just outside it."""
 
 
-def _visible(marks: Marks, _: Result, shape: tuple[int, int]) -> BoolArray:
+def _visible(marks: Marks, shape: tuple[int, int]) -> BoolArray:
     if marks.oct is None:
         return np.zeros(shape, bool)
     (x, y), radius = marks.oct.disc.centre_px, marks.oct.disc.radius_px
@@ -47,13 +49,14 @@ def _captions(result: Result) -> dict[int, str]:
     """Say of each key frame why it is one."""
     if (found := result.oct) is None:
         return {}
+    lesion_frames = [each.frame for each in result.lesions[:_MOST_LESION_FRAMES]]
     reasons = [
         (found.minimal_lumen_frame, "minimal lumen"),
         (found.reference_frames[0], "proximal reference"),
         (found.reference_frames[1], "distal reference"),
         (found.minimal_cap_frame, "thinnest cap"),
         (found.maximal_lipid_frame, "largest lipid arc"),
-        *((each.frame, "lesion") for each in result.lesions[:4] if each.frame != found.minimal_lumen_frame),
+        *((frame, "lesion") for frame in lesion_frames if frame != found.minimal_lumen_frame),
     ]
     return {
         frame: ", ".join(reason for other, reason in reasons if other == frame)
@@ -62,62 +65,86 @@ def _captions(result: Result) -> dict[int, str]:
     }
 
 
-def _minimal_area(found: OctFindings) -> str:
-    if found.minimal_lumen_area_mm2 is None:
-        return number(found.minimal_lumen_area_px2, 0, "px²")
-    return number(found.minimal_lumen_area_mm2, 2, "mm²")
-
-
 def _span(first: int, last: int) -> str:
     return str(first) if first == last else f"{first} to {last}"
+
+
+def _extreme(result: Result, superlative: str, figure: str, frame: int) -> str:
+    """Such as `Thinnest cap 53 µm at frame 25`. A lone frame has only the figure."""
+    return f"{superlative} {figure} at frame {frame}" if len(result.frames) > 1 else figure
 
 
 def _statements(result: Result) -> list[Statement]:
     if (found := result.oct) is None:
         return []
-    text = f"Minimal lumen area {_minimal_area(found)} at frame {found.minimal_lumen_frame}"
+    return [_on_the_lumen(result, found), *_on_caps(result, found), _on_lipid(result, found)]
+
+
+def _on_the_lumen(result: Result, found: OctFindings) -> Statement:
+    frame, count = found.minimal_lumen_frame, len(result.frames)
+    text = _extreme(result, "Minimal", f"lumen area {lumen_area(result.frames[frame - 1])}", frame)
     if found.area_stenosis_percent is not None:
         text += f", an area stenosis of {found.area_stenosis_percent:.0f} %"
-    note = f"From {found.analysed_frames} of {blocks.counted(len(result.frames), 'frame')}."
-    statements = [stated(text, evidence_at(result, LUMEN, found.minimal_lumen_frame), note)]
+    note = f"From {found.analysed_frames} of {count} frames." if count > 1 else ""
+    return stated(text, evidence_at(result, LUMEN, frame), note)
+
+
+def _on_caps(result: Result, found: OctFindings) -> list[Statement]:
     if found.thin_caps:
         worst = min(found.thin_caps, key=lambda each: each.minimal_cap_um)
         text = (
             f"{blocks.counted(len(found.thin_caps), 'thin-cap candidate')}: {worst.minimal_cap_um:.0f} µm "
             f"at frame {worst.frame}, over up to {worst.maximal_lipid_arc_deg:.0f}° of lipid"
         )
-        statements.append(stated(text, evidence_at(result, CAP, worst.frame)))
-    elif found.minimal_cap_frame:
-        text = f"Thinnest cap {found.minimal_cap_um:.0f} µm at frame {found.minimal_cap_frame}"
-        statements.append(stated(text, evidence_at(result, CAP, found.minimal_cap_frame)))
+        return [stated(text, evidence_at(result, CAP, worst.frame))]
+    if frame := found.minimal_cap_frame:
+        text = _extreme(result, "Thinnest", f"cap {found.minimal_cap_um:.0f} µm", frame)
+        return [stated(text, evidence_at(result, CAP, frame))]
+    return []
+
+
+def _on_lipid(result: Result, found: OctFindings) -> Statement:
     if found.maximal_lipid_arc_deg is None:
-        text = "Plaque was not read: every usable frame is stented."
-        return [*statements, Statement(text, "unknown")]
-    if found.maximal_lipid_frame:
-        evidence = evidence_at(result, LIPID, found.maximal_lipid_frame)
-        text = f"Largest lipid arc {found.maximal_lipid_arc_deg:.0f}° at frame {found.maximal_lipid_frame}"
-    else:
-        evidence = result.evidence.get(LIPID, "untested")
-        text = "No lipid was marked" + ("" if is_firm(evidence) else "; it is not excluded")
-    return [*statements, stated(text, evidence, NOT_TOLD_APART)]
+        return Statement("Plaque was not read: every usable frame is stented.", "unknown")
+    if frame := found.maximal_lipid_frame:
+        text = _extreme(result, "Largest", f"lipid arc {found.maximal_lipid_arc_deg:.0f}°", frame)
+        return stated(text, evidence_at(result, LIPID, frame), NOT_TOLD_APART)
+    return stated("No lipid was marked", result.evidence.get(LIPID), NOT_TOLD_APART, is_negative=True)
+
+
+def _lone_frame(frame: OctFrame) -> Section:
+    """One frame has no reference, no length and nothing to map along."""
+    figures = {
+        "Lumen area": lumen_area(frame),
+        "Mean diameter": number(frame.mean_diameter_mm, 2, "mm"),
+        "Smallest diameter": number(frame.minimal_diameter_mm, 2, "mm"),
+        "Largest diameter": number(frame.maximal_diameter_mm, 2, "mm"),
+        "Lipid arc": number(frame.lipid_arc_deg, 0, "degrees"),
+        "Thinnest cap": number(frame.minimal_cap_um, 0, "µm"),
+        "Vasa vasorum marked": number(frame.vasa_vasorum_count),
+    }
+    known = {name: figure for name, figure in figures.items() if figure != blocks.MISSING}
+    remarks = ", ".join(FLAG_WORDS[flag] for flag in frame.flags)
+    return Section("Cross-section", blocks.facts(known | {"Remarks": remarks or None}))
 
 
 def _figures(result: Result, found: OctFindings) -> Section:
     window = f"{found.reference_window_frames} frames"
     if found.reference_window_mm is not None:
         window = f"{found.reference_window_mm:g} mm ({window})"
-    references = {
-        f"{side} reference": frame
-        and f"{number(result.frames[frame - 1].lumen_area_mm2, 2, 'mm²')}, frame {frame}"
-        for side, frame in zip(("Proximal", "Distal"), found.reference_frames, strict=True)
+    names = ("Minimal lumen area", "Proximal reference", "Distal reference")
+    areas = {
+        name: f"{lumen_area(result.frames[frame - 1])}, frame {frame}"
+        for name, frame in zip(names, (found.minimal_lumen_frame, *found.reference_frames), strict=True)
+        if frame
     }
+    length = "" if found.analysed_length_mm is None else f"{found.analysed_length_mm:.1f} mm, "
     lumen = {
-        "Minimal lumen area": f"{_minimal_area(found)}, frame {found.minimal_lumen_frame}",
-        **references,
+        **areas,
         "Reference": f"the largest lumen within {window} on either side",
         "Area stenosis": number(found.area_stenosis_percent, 0, "%"),
         "Diameter stenosis": number(found.diameter_stenosis_percent, 0, "%"),
-        "Analysed length": f"{number(found.analysed_length_mm, 1, 'mm')}, {found.analysed_frames} frames",
+        "Analysed length": length + blocks.counted(found.analysed_frames, "frame"),
     }
     flagged = {
         f"Frames {words}": ", ".join(_span(a + 1, b + 1) for a, b in spans)
@@ -153,20 +180,21 @@ def _plaque(result: Result, found: OctFindings) -> Section:
         body += blocks.table(columns, rows)
     is_settled = all(is_firm(result.evidence.get(target)) for target in (CAP, LIPID))
     title = "Plaque" if is_settled else "Plaque, provisional"
-    return Section(title, body + cap_map(result) + blocks.paragraph(NOT_TOLD_APART))
+    return Section(title, body + cap_map(result))
 
 
 def _sections(shown: Shown) -> list[Section]:
     result = shown.result
     if (found := result.oct) is None:
         return []
+    if len(result.frames) == 1:
+        return [_lone_frame(result.frames[0])]
     figures = []
     for frame, reason in _captions(result).items():
         with suppress(InputError):
             figures.append(shown.figure(frame, f"Frame {frame}: {reason}"))
-    along = [Section("Long view", long_view(shown, found))] if len(result.frames) > 1 else []
     return [
-        *along,
+        Section("Long view", long_view(shown, found)),
         _figures(result, found),
         _plaque(result, found),
         Section("Key frames", blocks.gallery(figures)),

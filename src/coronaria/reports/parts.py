@@ -24,13 +24,6 @@ MODALITY_NAMES: dict[Modality, str] = {
 }
 
 
-def _frames_with_vessels(result: Result) -> list[int]:
-    frames = [
-        each.frame for group in (result.possible_occlusions, result.lesions, result.vessels) for each in group
-    ]
-    return list(dict.fromkeys(frames))
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Parts:
     pictures: Callable[[Scan, Marks], Sequence[Array]] = lambda scan, _: scan.frames
@@ -39,13 +32,13 @@ class Parts:
     """Moves findings from the input's pixels onto `pictures`."""
     window: Callable[[Scan], tuple[float, float] | None] = lambda _: None
     """The values shown as black and white; by default the key frame's range."""
-    visible: Callable[[Marks, Result, tuple[int, int]], BoolArray] | None = None
+    visible: Callable[[Marks, tuple[int, int]], BoolArray] | None = None
     """The pixels that a report may show; by default those around the vessels."""
-    key_frames: Callable[[Result], list[int]] = _frames_with_vessels
+    key_frames: Callable[[Result], list[int]]
     """The pictures that a report holds. It opens on the first."""
     statements: Callable[[Result], list[Statement]] = lambda _: []
     """They follow those on occlusions and stenoses."""
-    sections: Callable[["Shown"], list[Section]] = lambda _: []
+    sections: Callable[["Shown"], list[Section]]
     case_columns: Callable[[Result], Row] = lambda _: {}
     lesion_columns: Callable[[Result, int], Row] = lambda _, __: {}
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from coronaria.files import write_whole
+from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT
 from coronaria.reports.blocks import bullets, counted, table
 from coronaria.reports.conclusion import narrowing_statements
 from coronaria.reports.details import lesion_table, statement_blocks
 from coronaria.reports.page import Section, page
-from coronaria.reports.rows import carried_cells, worst_place
+from coronaria.reports.rows import carried_cells, occluded_cells, worst_place
 from coronaria.reports.statement import Statement, stated
 from coronaria.reports.tables import Row, Table, write_table
 from coronaria.reports.wording import percent, place
@@ -21,13 +22,8 @@ PATIENT_COLUMNS = (
     *("patient", "subject", "visit", "phase", "scans", "scans_measured"),
     *("worst_stenosis_percent", "worst_artery", "worst_segment", "worst_case"),
     *("views", "lowest_percent", "corroborated"),
-    *(
-        "finding_evidence",
-        "sizing_evidence",
-        "flagged_lesions",
-        "possible_occlusions",
-        "confirmed_occlusions",
-    ),
+    *("finding_evidence", "sizing_evidence", "flagged_lesions"),
+    *("possible_occlusions", "confirmed_occlusions"),
     *("cad_rads", "cad_rads_evidence", "notes"),
 )
 SEGMENT_COLUMNS = (
@@ -85,8 +81,8 @@ def patient_conclusions(patient: Patient) -> list[Statement]:
         return [Statement("None of the scans could be measured.", "unknown", "This is not a normal result.")]
     lesions = [*map(_as_claimed, patient.segments), *(lesion for _, lesion in patient.flagged)]
     statements = narrowing_statements(lesions, [each for _, each in patient.occlusions], patient.search)
-    if patient.cad_rads:
-        statements.append(stated(patient.cad_rads.text, patient.cad_rads_evidence))
+    if graded := patient.cad_rads:
+        statements.append(stated(graded.text, patient.cad_rads_evidence, is_negative=graded.category == "0"))
     if missing := len(patient.scans) - len(patient.measured):
         text = f"{counted(missing, 'scan')} of {len(patient.scans)} could not be measured."
         statements.append(Statement(text, "unknown"))
@@ -100,7 +96,11 @@ def _as_claimed(summary: SegmentSummary) -> Lesion:
 
 
 def _spread(summary: SegmentSummary) -> Sequence[object]:
-    lowest = "under 25 %" if summary.lowest_percent is None else percent(summary.lowest_percent)
+    lowest = (
+        f"under {MIN_STENOSIS_PERCENT} %"
+        if summary.lowest_percent is None
+        else percent(summary.lowest_percent)
+    )
     spread = f"{lowest} to {percent(summary.highest_percent)}" if summary.views > 1 else None
     return place(summary.lesion.segment, summary.lesion.artery), summary.modality, summary.views, spread
 
@@ -130,8 +130,7 @@ def _patient_cells(patient: Patient) -> Row:
     }
     if confirmed:
         scan, occlusion = confirmed[0]
-        cells |= {"worst_stenosis_percent": 100.0, **worst_place(occlusion), "worst_case": scan}
-        cells |= {"finding_evidence": "confirmed", "sizing_evidence": "confirmed"}
+        cells |= {**occluded_cells(occlusion), "worst_case": scan}
     elif patient.segments:
         worst = patient.segments[0]
         cells |= {"worst_stenosis_percent": worst.lesion.diameter_stenosis_percent, **_support(worst)}

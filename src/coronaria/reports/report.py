@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from coronaria.errors import InputError
 from coronaria.files import write_whole
+from coronaria.lumen.lesions import MIN_STENOSIS_PERCENT
 from coronaria.lumen.points import measured_points
 from coronaria.reports import viewer
 from coronaria.reports.blocks import counted, table
@@ -22,6 +23,7 @@ from coronaria.reports.page import ASSETS, Section, page
 from coronaria.reports.parts import MODALITY_NAMES
 from coronaria.reports.pictures import shrunk
 from coronaria.reports.shown import Shown
+from coronaria.reports.statement import sentence
 from coronaria.reports.viewer.scene import Layer, scene_of
 from coronaria.reports.wording import size, vessel_title
 from coronaria.results.case import Case
@@ -53,19 +55,25 @@ def write_report(folder: Path, case: Case, scan: Scan, marks: Marks, result: Res
 def report_page(shown: Shown, result: Result, *, subtitle: str = "") -> str:
     """A scan that could not be measured shows no picture: it may be anything, a page of text included."""
     title = MODALITY_NAMES[result.modality]
-    opening = Section("", statement_blocks(conclusions(result)))
+    opening = Section("", statement_blocks(conclusions(result)) + _doubts(result))
     closing = Section("Method", method(result))
     if not shown.is_measured:
         return page(title, [opening, closing], subtitle=subtitle)
     sections = [opening, Section("", _viewer(shown) + _legend(result))]
     if lesions := labelled_lesions(result):
-        name = "Narrowings of 25 % or more" + (", and target stretches (T)" if result.targets else "")
+        name = f"Narrowings of {MIN_STENOSIS_PERCENT} % or more"
+        name += ", and target stretches (T)" if result.targets else ""
         sections.append(Section(name, lesion_table(lesions)))
     sections += shown.parts.sections(shown)
     if result.vessels:
         sections.append(Section("Measured stretches", _stretches(shown.result)))
     assets = [*viewer.ASSETS, ASSETS / "report.js"]
     return page(title, [*sections, closing], subtitle=subtitle, assets=assets)
+
+
+def _doubts(result: Result) -> Markup:
+    text = " ".join(map(sentence, result.doubts))
+    return tag("p", tag("b", "Look closely. "), text, class_="doubts") if text else Markup()
 
 
 def _still_curves(curves: list[Curve]) -> Markup:
@@ -95,7 +103,8 @@ def _legend(result: Result) -> Markup:
     else:
         text = (
             "Blue: measured edges. Red: 50 % or more. Yellow: 25 to 49 %. Green: reference. "
-            "Dotted, and grey in a curve: not measured. Dashed curve: reference diameter."
+            "Dotted, and grey in a curve: not measured. Dashed curve: reference diameter. "
+            "Small labels name segments. The margins are blacked out, as they can hold a name."
         )
     return tag("p", text, class_="legend subtitle")
 

@@ -10,7 +10,7 @@ from coronaria.lumen.path import point_labels
 from coronaria.lumen.points import measured_points
 from coronaria.reports.parts import parts_of
 from coronaria.reports.tables import Row, cell
-from coronaria.reports.triage import worst_lesion
+from coronaria.reports.triage import is_unjudged, worst_lesion
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion, Occlusion, Stretch
 from coronaria.results.oct import CAP
@@ -37,14 +37,8 @@ CASE_COLUMNS = (
     *KEYS,
     *("source", "folder", "modality", "status", "reason", "review"),
     *("worst_stenosis_percent", "worst_artery", "worst_segment", "worst_minimal_diameter_mm"),
-    *(
-        "finding_evidence",
-        "sizing_evidence",
-        "lesions",
-        "possible_occlusions",
-        "confirmed_occlusions",
-        "doubts",
-    ),
+    *("finding_evidence", "sizing_evidence", "lesions"),
+    *("possible_occlusions", "confirmed_occlusions", "doubts"),
     *("frames", "frame_measured", "mm_per_pixel", "calibration_source"),
     *("run", "primary_angle_deg", "secondary_angle_deg"),
     *_OPTIONS,
@@ -92,6 +86,12 @@ def case_row(case: Case, result: Result | None) -> Row:
 
 def worst_place(finding: Lesion | Occlusion) -> Row:
     return {"worst_artery": finding.artery, "worst_segment": finding.segment}
+
+
+def occluded_cells(occlusion: Occlusion) -> Row:
+    """A confirmed occlusion is the worst stenosis of its scan and of its patient."""
+    evidence = {"finding_evidence": "confirmed", "sizing_evidence": "confirmed"}
+    return {"worst_stenosis_percent": 100.0, **worst_place(occlusion), **evidence}
 
 
 def carried_cells(columns: Mapping[str, str], own: Collection[str]) -> Row:
@@ -163,14 +163,13 @@ def _result_cells(result: Result) -> Row:
         return cells
     confirmed = [each for each in result.possible_occlusions if each.evidence == "confirmed"]
     cells |= {
-        "lesions": len(result.lesions),
+        "lesions": None if is_unjudged(result) else len(result.lesions),
         "possible_occlusions": len(result.possible_occlusions) - len(confirmed),
         "confirmed_occlusions": len(confirmed),
         "finding_evidence": result.evidence.get("lesion_finding"),
     }
     if confirmed:
-        cells |= {"worst_stenosis_percent": 100.0, **worst_place(confirmed[0])}
-        cells |= {"finding_evidence": "confirmed", "sizing_evidence": "confirmed"}
+        cells |= occluded_cells(confirmed[0])
     elif worst := worst_lesion(result):
         cells |= {"worst_stenosis_percent": worst.diameter_stenosis_percent, **worst_place(worst)}
         cells |= {"worst_minimal_diameter_mm": worst.minimal_diameter_mm, **_evidence_cells(worst)}

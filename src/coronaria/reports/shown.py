@@ -110,7 +110,7 @@ class Shown:
         key = (shape, frame if vessels else None)
         if key not in self._visible:
             if self.parts.visible and self.is_measured:
-                self._visible[key] = self.parts.visible(self.marks, self.result, shape)
+                self._visible[key] = self.parts.visible(self.marks, shape)
             else:
                 self._visible[key] = around_vessels(vessels or self.result.vessels, shape)
         return self._visible[key]

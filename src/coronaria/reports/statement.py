@@ -36,15 +36,19 @@ def evidence_at(result: Result, target: str, frame: int | None) -> Evidence | No
     return "confirmed" if frame in confirmed else result.evidence.get(target)
 
 
-def stated(text: str, evidence: Evidence | None, note: str = "") -> Statement:
+def stated(text: str, evidence: Evidence | None, note: str = "", *, is_negative: bool = False) -> Statement:
     """State a sentence as firmly as its evidence allows."""
     if is_firm(evidence):
         grounds = "Confirmed by a reader." if evidence == "confirmed" else ""
         return Statement(sentence(text), "finding", f"{note} {grounds}".strip())
     grounds = f"Evidence: {EVIDENCE_WORDS[evidence or 'untested']}."
+    return provisional(text, note, "This does not exclude disease." if is_negative else "", grounds)
+
+
+def provisional(text: str, *notes: str) -> Statement:
     first_word_is_name = text[1:2].isupper()
     text = text if first_word_is_name else text[:1].lower() + text[1:]
-    return Statement(sentence(f"Provisional: {text}"), "provisional", f"{note} {grounds}".strip())
+    return Statement(sentence(f"Provisional: {text}"), "provisional", " ".join(filter(None, notes)))
 
 
 def sentence(text: str) -> str:

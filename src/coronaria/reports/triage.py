@@ -6,6 +6,7 @@ from coronaria.reports.wording import SIGNIFICANT_PERCENT, is_doubted, percent
 from coronaria.results.base import Modality, Record
 from coronaria.results.confirmation import Confirmation
 from coronaria.results.findings import Lesion, Occlusion
+from coronaria.results.oct import OctFindings
 from coronaria.results.result import FORMAT_VERSION, Result
 
 
@@ -18,6 +19,7 @@ class Glance(Record, frozen=True, kw_only=True):
     reason: str | None = None
     lesions: tuple[Lesion, ...] = ()
     possible_occlusions: tuple[Occlusion, ...] = ()
+    oct: OctFindings | None = None
     doubts: tuple[str, ...] = ()
     review: Confirmation | None = None
 
@@ -27,12 +29,27 @@ class Triage(NamedTuple):
     """Lower comes first."""
     finding: str
     doubt: str
+    about: Occlusion | Lesion | None = None
+    """What `finding` speaks of."""
+
+
+def is_unjudged(result: Result | Glance) -> bool:
+    """An OCT lumen with no other frame as its reference says nothing of stenosis, either way."""
+    return result.oct is not None and result.oct.diameter_stenosis_percent is None and not result.lesions
 
 
 def worst_lesion(result: Result | Glance) -> Lesion | None:
     """A doubted measurement cannot be the worst."""
     sound = (lesion for lesion in result.lesions if not is_doubted(lesion))
     return max(sound, key=lambda lesion: lesion.diameter_stenosis_percent, default=None)
+
+
+def severity_percent(result: Result | Glance) -> float:
+    """For sorting only: a possible occlusion counts as 100, and no sound measurement as 0."""
+    if result.possible_occlusions:
+        return 100
+    worst = worst_lesion(result)
+    return worst.diameter_stenosis_percent if worst else 0
 
 
 def triage(result: Result | Glance) -> Triage:
@@ -42,12 +59,16 @@ def triage(result: Result | Glance) -> Triage:
     worst = worst_lesion(result)
     flags = [flag for lesion in result.lesions if is_doubted(lesion) for flag in lesion.flags]
     doubt = "; ".join(dict.fromkeys([*result.doubts, *flags]))
-    if any(each.evidence != "confirmed" for each in result.possible_occlusions):
-        return Triage(0, "possible occlusion", doubt or "a vessel ends abruptly")
-    severity = 100 if result.possible_occlusions else worst.diameter_stenosis_percent if worst else 0
-    finding = "occlusion" if result.possible_occlusions else percent(severity) if worst else "nothing marked"
-    if severity < SIGNIFICANT_PERCENT and any(
-        lesion.diameter_stenosis_percent >= SIGNIFICANT_PERCENT for lesion in result.lesions
-    ):
-        finding = f"{percent(result.lesions[0].diameter_stenosis_percent)} in doubt"
-    return Triage((1 if doubt else 3) + (100 - severity) / 101, finding, doubt)
+    for occlusion in result.possible_occlusions:
+        if occlusion.evidence != "confirmed":
+            return Triage(0, "possible occlusion", doubt or "a vessel ends abruptly", occlusion)
+    severity = severity_percent(result)
+    rank = (1 if doubt else 3) + (100 - severity) / 101
+    if result.possible_occlusions:
+        return Triage(rank, "occlusion", doubt, result.possible_occlusions[0])
+    first = next(iter(result.lesions), None)
+    if first and (not worst or severity < SIGNIFICANT_PERCENT <= first.diameter_stenosis_percent):
+        return Triage(rank, f"{percent(first.diameter_stenosis_percent)} in doubt", doubt, first)
+    if worst:
+        return Triage(rank, percent(severity), doubt, worst)
+    return Triage(rank, "not judged" if is_unjudged(result) else "nothing marked", doubt)

@@ -3,6 +3,7 @@
 from coronaria.lumen.lesions import grade
 from coronaria.reports.blocks import number
 from coronaria.results.findings import Lesion, Occlusion, Vessel
+from coronaria.results.oct import OctFrame
 from coronaria.results.segments import SEGMENTS_BY_NAME, UNNAMED
 
 SIGNIFICANT_PERCENT = 50
@@ -38,6 +39,12 @@ def percent(value: float) -> str:
 def size(millimetres: float | None, pixels: float | None, digits: int = 2) -> str:
     """Without a scale there are pixels, and no millimetres."""
     return number(pixels, min(digits, 1), "px") if millimetres is None else number(millimetres, digits, "mm")
+
+
+def lumen_area(frame: OctFrame) -> str:
+    if frame.lumen_area_mm2 is None:
+        return number(frame.lumen_area_px2, 0, "px²")
+    return number(frame.lumen_area_mm2, 2, "mm²")
 
 
 def severity(label: str, lesion: Lesion) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from coronaria.lumen.path import nearest
+from coronaria.reports.triage import is_unjudged
 from coronaria.results.base import Evidence
 from coronaria.results.confirmation import Confirmation
 from coronaria.results.corrections import (
@@ -25,7 +26,8 @@ from coronaria.results.result import Result
 from coronaria.results.review import Accept, Action, ConfirmPlaque
 
 _CONFIRMED = LesionEvidence("confirmed", "confirmed")
-_OF_THE_LUMEN = ("lesion_finding", "lesion_sizing", "vessel", "segments", "stenosis", "lumen")
+_OF_STENOSIS = ("lesion_finding", "lesion_sizing", "stenosis")
+_OF_THE_LUMEN = ("vessel", "segments", "lumen", *_OF_STENOSIS)
 _OF_PLAQUE = (CAP, LIPID, VASA, "plaque")
 
 
@@ -47,6 +49,8 @@ def confirmed(result: Result, actions: Sequence[Action]) -> Result:
         *(_OF_THE_LUMEN if _covers(seen, measured_frames(result)) else ()),
         *(_OF_PLAQUE if _covers(plaque_seen, measured_frames(result)) else ()),
     }
+    if is_unjudged(result):
+        quantities.difference_update(_OF_STENOSIS)
     evidence: dict[str, Evidence] = {
         name: "confirmed" if name in quantities else level for name, level in result.evidence.items()
     }

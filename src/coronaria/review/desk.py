@@ -107,13 +107,13 @@ class Desk:
 
 
 def _item(case: Case, result: Result | Glance) -> Item:
-    _, finding, doubt = triage(result)
+    sorted_as = triage(result)
     return Item(
         id=case.id,
         name=case.source,
         subject=case.subject if case.named else None,
         modality=result.modality,
-        finding=finding,
-        doubt=doubt,
+        finding=sorted_as.finding,
+        doubt=sorted_as.doubt,
         state=result.review.state if result.review else None,
     )

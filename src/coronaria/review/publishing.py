@@ -73,7 +73,9 @@ class Publisher:
                 input=os.fsencode(names),
                 capture_output=True,
                 check=False,
-                start_new_session=True,  # Ctrl+C in the terminal must not cut it short.
+                # Ctrl+C in the terminal must not cut it short. The flag is Windows's way.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             with self._changed:
                 if child.returncode:

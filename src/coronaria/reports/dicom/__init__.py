@@ -4,6 +4,7 @@ import warnings
 from io import BytesIO
 
 from pydicom import Dataset
+from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from coronaria.reports.dicom.layers import find_layers
 from coronaria.reports.dicom.measurements import measurement_report
@@ -12,6 +13,8 @@ from coronaria.reports.dicom.source import Source
 from coronaria.results.marks import Marks
 from coronaria.results.result import Result
 from coronaria.scans.scan import Scan
+
+_LAST_OF_LATIN_1 = "\xff"
 
 
 def dicom_files(scan: Scan, marks: Marks, result: Result) -> dict[str, bytes]:
@@ -30,5 +33,9 @@ def dicom_files(scan: Scan, marks: Marks, result: Result) -> dict[str, bytes]:
 
 
 def _encoded(dataset: Dataset) -> bytes:
+    # Some readers count a value's greatest length in bytes, of which UTF-8 spends two on an accented letter.
+    texts = (str(each.value) for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
+    if max("".join(texts)) <= _LAST_OF_LATIN_1:
+        dataset.SpecificCharacterSet = "ISO_IR 100"
     dataset.save_as(content := BytesIO(), enforce_file_format=True)
     return content.getvalue()

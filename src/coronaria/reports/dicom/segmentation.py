@@ -15,6 +15,7 @@ from coronaria.arrays import ByteArray
 from coronaria.reports.dicom.layers import Layer
 from coronaria.reports.dicom.source import MAKER, Source, item
 from coronaria.reports.dicom.vocabulary import CORONARY_ARTERY, STRUCTURES
+from coronaria.reports.page import RESEARCH_ONLY
 from coronaria.scans.header import text
 from coronaria.scans.polar import is_polar
 
@@ -54,7 +55,7 @@ def _segmentation(source: Source, shape: tuple[int, ...], segments: Segments, co
             _description(source, number, layer, corrected) for number, (layer, _) in enumerate(segments, 1)
         ],
         content_label="CORONARIA",
-        content_description="For research, not diagnosis",
+        content_description=RESEARCH_ONLY,
         **source.instance(f"segmentation {shape}", SERIES_NUMBER, "coronaria segmentation"),
     )
     planes = [(number, plane) for number, (_, own) in enumerate(segments, 1) for plane in own]

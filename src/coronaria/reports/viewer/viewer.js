@@ -151,7 +151,7 @@ class Viewer {
       "=": this.zoomIn,
       "-": this.zoomOut,
       0: this.reset,
-    }[event.key];
+    }[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     if (!act || event.ctrlKey || event.metaKey || event.altKey) return false;
     event.preventDefault();
     act();

@@ -23,7 +23,10 @@ function bind(session) {
     if (event.target.closest("dialog, form, [type=search]")) return;
     // A control that was reached with Tab keeps its own keys.
     if (event.target.matches("button, summary") && ["Enter", " "].includes(key)) return;
-    if (((event.ctrlKey || event.metaKey) && key !== "z") || (session.screen && viewer.key(event))) return;
+    // Shortcuts stay the browser's, except Ctrl+Z and the brackets that many keyboards type with AltGr.
+    const isModified = event.ctrlKey || event.metaKey || event.altKey;
+    if (isModified && !(event.altKey ? ["[", "]"] : ["z"]).includes(key)) return;
+    if (session.screen && viewer.key(event)) return;
     const tool = editor.tools?.find((each) => each.key === key);
     if (!tool && !keys[key]) return;
     event.preventDefault();
