@@ -1,9 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from labelled import picture, vessel_mask, write_coco, write_pairs
 
 from coronaria.datasets.checks import prepare_sets, without_held_out
+from coronaria.datasets.classes import NAMED_SEGMENTS
 from coronaria.datasets.load import load_set
 from coronaria.datasets.splits import folds
 from coronaria.datasets.unlabelled import load_unlabelled
@@ -52,6 +54,39 @@ def test_a_table_overrules_the_names(tmp_path):
     table.write_text("file,patient\np1.png,A\n")
     with pytest.raises(InputError, match=r"p2\.png.*patients\.csv"):
         load_set(tmp_path, first_target="vessel")
+
+
+@pytest.mark.parametrize(("name", "column"), [("Patients.CSV", "file"), ("patients.csv", "Image name")])
+@pytest.mark.parametrize("given", [".", "train"])
+def test_the_table_is_found_as_people_name_and_type_it(tmp_path, name, column, given):
+    write_pairs(tmp_path / "train", "abc")
+    (tmp_path / name).write_text(f"{column},patient\na,P1\nb,p1\nc,P2\n")
+    assert [sample.patient for sample in load_set(tmp_path / given).samples] == ["P1", "P1", "P2"]
+
+
+def test_a_table_that_names_no_files_is_not_passed_over(tmp_path):
+    (write_pairs(tmp_path, "a") / "patients.csv").write_text("Bild,patient\na,1\n")
+    with pytest.raises(InputError, match="no column is named file"):
+        load_set(tmp_path)
+
+
+def test_a_labs_set_in_the_public_oct_form_takes_its_patients_from_the_table(tmp_path):
+    (tmp_path / "mask").mkdir()
+    for seed, name in enumerate("ab"):
+        write_picture(tmp_path / "img" / f"{name}.png", picture(seed))
+        tifffile.imwrite(tmp_path / "mask" / f"{name}.tiff", np.uint8(np.dstack([vessel_mask(seed)] * 4)))
+    (tmp_path / "patients.csv").write_text("File,Patient,mm per pixel\na,X,0.01\nb,Y,0.02\n")
+    samples = load_set(tmp_path, modality="oct").samples
+    assert [(each.patient, each.mm_per_pixel) for each in samples] == [("X", 0.01), ("Y", 0.02)]
+
+
+def test_a_labs_set_in_arcades_layout_keeps_its_negatives_and_its_credit(tmp_path):
+    for number in (1, 2):
+        write_picture(tmp_path / "train" / "images" / f"{number}.png", picture(number))
+    objects = {"1.png": [{"bbox": [1, 2, 3, 4]}], "2.png": []}
+    write_coco(tmp_path / "train" / "annotations" / "train.json", objects, ["stenosis"])
+    found = load_set(tmp_path)
+    assert (len(found.samples), found.labels, found.public) == (2, "the user's", False)
 
 
 def test_a_set_without_splits_is_split_by_patient_and_by_seed(ten_patients):
@@ -126,7 +161,7 @@ def test_frames_that_arcades_tasks_share_leave_the_training_side(tmp_path):
         write_coco(
             tmp_path / task / split / "annotations" / f"{split}.json",
             objects,
-            ["9a" if task == "syntax" else task],
+            ["9a" if task == "syntax" else task, *(each.name for each in NAMED_SEGMENTS.classes), "stenosis"],
         )
     for folders in ([tmp_path], [tmp_path / "stenosis", tmp_path / "syntax"]):
         (arcade,) = prepared(*folders)

@@ -140,6 +140,9 @@ FORMS = {
     "JPEG": as_pictures(lambda mask: mask * 255, "masks/{}.jpg"),
     "grey edges": as_pictures(grey_edges),
     "palette": as_pictures(palette),
+    "palette with white first": as_pictures(
+        lambda mask: Image.fromarray(mask * 255).convert("RGB").quantize()
+    ),
     "red": as_pictures(lambda mask: mask[..., None] * np.uint8([255, 0, 0])),
     "white RGBA": as_pictures(lambda mask: np.dstack([mask * 255] * 3 + [np.full_like(mask, 255)])),
     "alpha alone": as_pictures(lambda mask: np.dstack([0 * mask] * 3 + [mask * 255])),
@@ -222,6 +225,13 @@ def test_masks_drawn_in_black_are_not_learnt_as_they_are(folder):
     np.testing.assert_equal(labels_of(load(folder, {"0": "vessel", "255": "background"})), MASKS)
 
 
+def test_one_inverted_mask_among_many_is_named(folder):
+    FORMS["0/255"](folder)
+    write_picture(folder / "masks" / "b.png", ~MASKS["b"] * np.uint8(255))
+    with pytest.raises(InputError, match=r"b\.png.*drawn in black"):
+        load(folder)
+
+
 def test_swapped_folders_are_refused(folder):
     as_pictures(lambda mask: mask * 255)(folder)
     for old, new in (("images", "spare"), ("masks", "images"), ("spare", "masks")):
@@ -292,7 +302,9 @@ def test_only_the_drawn_frames_of_a_cine_are_samples(tmp_path):
     np.testing.assert_equal(sample.read_image(), picture(2))
 
 
-@pytest.mark.parametrize("layout", ["{split}/{role}", "{role}/{split}"])
+@pytest.mark.parametrize(
+    "layout", ["{split}/{role}", "{role}/{split}", "{split}_{role}", "{split}_data/{role}"]
+)
 def test_splits_come_from_folders(tmp_path, layout):
     for seed, split in enumerate(("Training", "valid", "test")):
         for role, pixels in (("images", picture(seed)), ("masks", vessel_mask(seed) * np.uint8(255))):
@@ -301,6 +313,39 @@ def test_splits_come_from_folders(tmp_path, layout):
     np.testing.assert_equal(
         found, {split: vessel_mask(seed) for seed, split in enumerate(("train", "val", "test"))}
     )
+
+
+def test_nnunets_test_images_stay_out_of_training(tmp_path):
+    for seed, part in enumerate(("Tr", "Ts")):
+        write_picture(tmp_path / f"images{part}" / "a_0000.png", picture(seed))
+        write_picture(tmp_path / f"labels{part}" / "a.png", vessel_mask(seed) * np.uint8(255))
+    found = {sample.split: sample.read_labels()["vessel"] for sample in load_set(tmp_path).samples}
+    np.testing.assert_equal(found, {None: vessel_mask(0), "test": vessel_mask(1)})
+
+
+def test_splits_come_from_lists_of_names(tmp_path):
+    write_pairs(tmp_path, ["a", "b.lao", "c"])
+    (tmp_path / "val.txt").write_text("b.lao\n")
+    (tmp_path / "test.txt").write_text("D:\\export\\images\\C.png\n")
+    assert [sample.split for sample in load_set(tmp_path).samples] == [None, "val", "test"]
+    (tmp_path / "train.txt").write_text("c\n")
+    with pytest.raises(InputError, match=r"train\.txt: c is listed for test too"):
+        load_set(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["{}_coco.json", "coco-{}.json", "{}_annotations.json"])
+def test_splits_come_from_the_names_of_coco_files(tmp_path, name):
+    for seed, split in enumerate(("test", "train")):
+        write_picture(tmp_path / "images" / f"{seed}.png", picture(seed))
+        write_coco(tmp_path / name.format(split), {f"{seed}.png": [{"bbox": [1, 2, 3, 4]}]})
+    assert [sample.split for sample in load_set(tmp_path).samples] == ["test", "train"]
+
+
+def test_one_task_says_nothing_of_the_other_beside_it(tmp_path):
+    for seed, (task, category) in enumerate((("seg_train", "9a"), ("sten_train", "stenosis"))):
+        write_picture(tmp_path / task / "images" / "1.png", picture(seed))
+        write_coco(tmp_path / task / f"{task}.json", {"1.png": [{"bbox": [1, 2, 3, 4]}]}, [category])
+    assert [sample.targets for sample in load_set(tmp_path).samples] == [{"segments"}, {"stenosis"}]
 
 
 def test_coco_files_find_the_images_of_their_own_split(tmp_path):

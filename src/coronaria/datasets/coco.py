@@ -1,25 +1,18 @@
 """COCO files: polygons, run-length masks and boxes."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import takewhile
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from coronaria.arrays import BoolArray
 from coronaria.datasets.classes import Meaning, Vocabulary
-from coronaria.datasets.folder import (
-    Folder,
-    folded,
-    open_frames,
-    read_text,
-    refuse_unlabelled,
-    split_named,
-    stem,
-)
+from coronaria.datasets.finder import ImageFinder
+from coronaria.datasets.folder import Folder, folded, open_frames, read_text, refuse_unlabelled, split_named
 from coronaria.datasets.mask_pairs import without_masks
 from coronaria.datasets.polygons import outline, rectangle
 from coronaria.datasets.samples import MODEL_LABELLED, Annotation, LabelledSet, Split
@@ -70,10 +63,7 @@ def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     files = {path: file for path in folder.with_suffix(".json") if (file := _parse(path))}
     if not files:
         return None
-    by_name = defaultdict(list)
-    for path in folder.images:
-        by_name[folded(stem(path))].append(path)
-        by_name[folded(f"{path.parent.name}/{stem(path)}")].append(path)
+    finder = ImageFinder(folder.images)
     meanings = {path: _meanings(path, file, vocabulary) for path, file in files.items()}
     labelled = _labelled_targets(folder, meanings)
     drawn: dict[_Picture, dict[str, list[Annotation]]] = defaultdict(dict)
@@ -83,7 +73,10 @@ def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     for path, file in files.items():
         objects = _objects_by_image(path, file)
         for entry in file.images:
-            image = _locate(path, entry.file_name, by_name)
+            if (image := finder.find(entry.file_name, path)) is None:
+                raise InputError(
+                    f"{path}: its image {entry.file_name} is missing; put it in the set's folder"
+                )
             split = split_named(path.name.split(".")[0]) or folder.split(path) or folder.split(image)
             key = image, entry.frame
             if splits.setdefault(key, split) != split or set(labelled[path]) & set(targets[key]):
@@ -109,6 +102,12 @@ def read_coco(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     found = folder.labelled_set(samples, (target for each in labelled.values() for target in each))
     by_model = any(MODEL_LABELLED in str(file.info) for file in files.values())
     return replace(found, labels=MODEL_LABELLED) if by_model else found
+
+
+def category_names(path: Path) -> set[str]:
+    """Return every category that a COCO file lists, used or not."""
+    file = _parse(path)
+    return {str(category.name) for category in file.categories} if file else set()
 
 
 def _parse(path: Path) -> _File | None:
@@ -139,7 +138,9 @@ def _labelled_targets(
 
     def labelling(path: Path) -> tuple[str, ...]:
         words = (*folder.parts(path)[:-1], *path.name.split("."))
-        return tuple(word for word in words if not split_named(word))
+        # ARCADE names its tasks within the split's name, as in `seg_train` and `sten_train`.
+        tasks = (task for word in words if split_named(word) for task in re.findall("seg|sten", folded(word)))
+        return *(word for word in words if not split_named(word)), *sorted(set(tasks))
 
     targets: dict[tuple[str, ...], dict[Target, None]] = defaultdict(dict)
     for path, each in meanings.items():
@@ -158,40 +159,6 @@ def _objects_by_image(path: Path, file: _File) -> dict[str, list[_Object]]:
             )
         objects[str(each.image_id)].append(each)
     return objects
-
-
-def _locate(path: Path, file_name: str, by_name: Mapping[str, Sequence[Path]]) -> Path:
-    """Find an image by its name: the folders in `file_name` are often another machine's."""
-    wanted = PureWindowsPath(folded(file_name))
-
-    def shared(one: Iterable[str], other: Iterable[str]) -> int:
-        return len(list(takewhile(bool, map(str.__eq__, one, other))))
-
-    def closeness(image: Path) -> tuple[int, ...]:
-        parts = [folded(part) for part in image.parts]
-        own_split = split_named(path.name.split(".")[0])
-        return (
-            shared(image.parts, path.parts),
-            shared(parts[-2::-1], wanted.parts[-2::-1]),
-            own_split is not None and own_split in map(split_named, parts[-3:-1]),
-            "images" in parts[-3:],
-            parts[-1] == wanted.name,
-        )
-
-    name = stem(Path(wanted.name))
-    candidates = by_name.get(f"{wanted.parent.name}/{name}") or by_name.get(name, ())
-    # What `segment` wrote beside its COCO file are masks under the images' names.
-    candidates = [
-        image for image in candidates if image.parent != path.with_name(path.name.split(".coco.")[0])
-    ]
-    ranked = sorted(candidates, key=closeness, reverse=True)
-    if not ranked:
-        raise InputError(f"{path}: its image {file_name} is missing; put it in the set's folder")
-    if len(ranked) > 1 and closeness(ranked[0]) == closeness(ranked[1]):
-        raise InputError(
-            f"{path}: {file_name} may be {ranked[0]} or {ranked[1]}; add the folder to file_name"
-        )
-    return ranked[0]
 
 
 def _checked_size(path: Path, image: Path, entry: _Image) -> tuple[int, int]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 from unicodedata import normalize
 
@@ -21,20 +20,30 @@ from coronaria.scans.read import read_picture, read_scan
 from coronaria.scans.scan import Scan
 from coronaria.scans.walk import walk
 
-_DECODING = Lock()
-"""Training reads samples on several threads, and the frames of one file share a decoder."""
-
 PSEUDO_LABELS = "pseudo-labels"
 IMAGE_FOLDER = re.compile(r"(images?|imgs?|frames|inputs?|jpegimages)(tr|ts)?", re.IGNORECASE)
 _SPLIT_WORDS = ("train|training", "val|valid|validation", "test|testing")
+_ROLE = r"images?|masks?|labels?"
+_BESIDE_SPLIT = rf"{_ROLE}|instances|annotations?|coco|data|set|obj|autosplit|seg|sten"
+"""Words that COCO, CVAT, Ultralytics, ARCADE and labs put beside a split's name."""
 _SPLIT_PATTERNS = {
-    split: re.compile(rf"((instances|annotations|images|labels|masks|seg|sten)_)?({words})(_?set|\d{{4}})?")
+    split: re.compile(rf"(({_BESIDE_SPLIT})[-_ ])*({words})(set|\d{{4}})?([-_ ]({_BESIDE_SPLIT}))*")
     for split, words in zip(SPLITS, _SPLIT_WORDS, strict=True)
 }
 
 
 def split_named(word: str) -> Split | None:
     return next((split for split, each in _SPLIT_PATTERNS.items() if each.fullmatch(word.casefold())), None)
+
+
+@lru_cache(maxsize=1024)
+def _as_nested(name: str) -> tuple[str, ...]:
+    """Read a folder named `test_images`, or nnU-Net's `imagesTs`, as `test/images`."""
+    if role := re.fullmatch(rf"({_ROLE})ts", name.casefold()):
+        return "test", role[1]
+    if (split := split_named(name)) and (role := re.search(_ROLE, name.casefold())):
+        return split, role[0]
+    return (name,)
 
 
 def folded(text: str) -> str:
@@ -61,13 +70,18 @@ class Folder:
 
     @cached_property
     def _above(self) -> tuple[str, ...]:
-        """The split's name, where the folder is one split of a set."""
+        """The split's name, where the folder is one split of a set. `training_data` is a whole set."""
         name = self.root.absolute().name
-        return (name,) if split_named(name) else ()
+        return (name,) if split_named(name) and "data" not in name.casefold() else ()
+
+    @cached_property
+    def roots(self) -> tuple[Path, ...]:
+        """Where files about the whole set lie: here or, for one split of a set, above."""
+        return (self.root, self.root.absolute().parent) if self._above else (self.root,)
 
     @cached_property
     def name(self) -> str:
-        return (self.root.absolute().parent if self._above else self.root).resolve().name
+        return self.roots[-1].resolve().name
 
     @cached_property
     def files(self) -> tuple[Path, ...]:
@@ -92,7 +106,9 @@ class Folder:
         return [path for path in self.files if path.suffix.lower() in suffixes]
 
     def parts(self, path: Path) -> tuple[str, ...]:
-        return path.parts[len(self.root.parts) :]
+        """Return the folders between the root and a file, then its name."""
+        folders = path.parts[len(self.root.parts) : -1]
+        return *(part for name in folders for part in _as_nested(name)), path.name
 
     def in_image_folder(self, path: Path) -> bool:
         return any(map(IMAGE_FOLDER.fullmatch, self.parts(path)[:-1]))
@@ -164,8 +180,7 @@ def _open_frames(path: Path, _stamp: int) -> Scan:
 
 
 def _read_frame(path: Path, frame: int) -> Array:
-    with _DECODING:
-        return open_frames(path).frames[frame - 1]
+    return open_frames(path).frames[frame - 1]
 
 
 def _paint_all(image: Path, drawn: Mapping[Target, tuple[Annotation, ...]]) -> dict[str, ByteArray]:

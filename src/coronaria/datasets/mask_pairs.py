@@ -30,16 +30,14 @@ def pair_masks(folder: Folder) -> dict[Path, list[tuple[Path, str]]]:
         folders = (folded(part) for part in folder.parts(path)[:-1] if not IMAGE_FOLDER.fullmatch(part))
         return *folders, folded(stem(path))
 
+    def image_key(path: Path) -> tuple[str, ...]:
+        """nnU-Net ends an image's name, but not its mask's, with the channel."""
+        *folders, name = key(path)
+        return *folders, name.removesuffix("_0000") if path.parent.name.startswith("imagesT") else name
+
     plain = without_masks(folder)
-    images = index_by(
-        # Beside an images folder, any other holds the masks of a class.
-        [path for path in plain if folder.in_image_folder(path)] or plain,
-        # nnU-Net ends an image's name, but not its mask's, with the channel.
-        lambda path: (
-            *key(path)[:-1],
-            key(path)[-1].removesuffix("_0000" * path.parent.name.startswith("imagesT")),
-        ),
-    )
+    # Beside an images folder, any other holds the masks of a class.
+    images = index_by([path for path in plain if folder.in_image_folder(path)] or plain, image_key)
     pairs: dict[Path, list[tuple[Path, str]]] = {image: [] for image in images.values()}
     strays = []
     for path in (path for path in folder.images if path not in pairs):

@@ -1,6 +1,7 @@
 """What a mask file holds: 0/1, 0/255 with grey edges, class numbers, colours or named segments."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,10 +45,24 @@ def read_mask_values(path: Path) -> MaskValues:
         return MaskValues(values, _numbers(values, path) | given, frozenset(given), volume.affine_mm)
     if kind_of(path) != "picture":
         raise InputError(f"{path}: not a mask; give a picture, NIfTI, NRRD or DICOM SEG file")
-    frames, names = zip(
-        *(_one_picture(frame, path) for frame in open_picture(path, intact=True)[0]), strict=True
-    )
+    frames, names = zip(*(_one_picture(frame, path) for frame in _pictures(path)), strict=True)
+    if len({frame.shape for frame in frames}) > 1:
+        raise InputError(f"{path}: its pages differ in size; save each at its image's size")
     return MaskValues(np.stack(frames), {value: name for each in names for value, name in each.items()})
+
+
+def _pictures(path: Path) -> Iterator[Array]:
+    """Yield the values as stored, or the colours where a palette's black background is not index 0."""
+    for index, stored in enumerate(open_picture(path, intact=True)[0]):
+        if stored.ndim == 2 and _is_mostly_drawn(stored):
+            shown = open_picture(path)[0][index]
+            yield stored if _is_mostly_drawn(shown) else shown
+        else:
+            yield stored
+
+
+def _is_mostly_drawn(picture: Array) -> bool:
+    return bool(np.atleast_3d(picture).any(axis=2).mean() > 0.5)
 
 
 def _one_picture(picture: Array, path: Path) -> tuple[Array, dict[int, str]]:

@@ -10,10 +10,7 @@ import numpy as np
 
 from coronaria.arrays import Array, ByteArray
 from coronaria.datasets.classes import Meaning, Vocabulary
-from coronaria.datasets.folder import (
-    Folder,
-    open_frames,
-)
+from coronaria.datasets.folder import Folder, open_frames
 from coronaria.datasets.mask_pairs import pair_masks
 from coronaria.datasets.mask_values import MaskValues, read_mask_values
 from coronaria.datasets.samples import LabelledSet, Sample
@@ -79,13 +76,16 @@ def _aligned(image: Path, path: Path) -> MaskValues:
         values = _turned(mask.values, np.linalg.solve(mask.affine_mm, scan.affine_mm), shape, path)
         mask = MaskValues(values, mask.names, mask.named)
     if mask.values.shape != shape:
-        sizes = [
-            "x".join(map(str, each[: None if each[0] > 1 else 0 : -1])) for each in (mask.values.shape, shape)
-        ]
         raise InputError(
-            f"{path}: its size is {sizes[0]}, but that of {image} is {sizes[1]}; save both alike"
+            f"{path}: its size is {_size(mask.values.shape)}, but that of {image} is {_size(shape)}; "
+            "save both alike"
         )
     return mask
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    frames, rows, columns = shape
+    return f"{columns}x{rows}" + (f"x{frames}" if frames > 1 else "")
 
 
 def _turned(values: Array, image_to_mask: Array, shape: tuple[int, ...], path: Path) -> Array:
@@ -120,6 +120,10 @@ def _interpret(
     elif target and not target.classes:
         own = Meaning(target, target.category_id)
 
+    # 0 is background, unless `--classes` says that the labels are drawn in black.
+    black = [name for name in ("0", "#000000") if vocabulary.maps(name)]
+    zero = next(({0: name} for name in black if vocabulary.meaning(name, masks[0].path)), {})
+
     def meaning(mask: _Mask, value: int, name: str) -> Meaning | None:
         if own and layer and not zero:
             return own
@@ -131,14 +135,11 @@ def _interpret(
             return own
         raise vocabulary.unknown(name, mask.path)
 
-    black = (
-        name for name in ("0", "#000000") if vocabulary.maps(name) and vocabulary.meaning(name, masks[0].path)
-    )
-    zero = dict(zip([0], black, strict=False))
-    if one_class and not zero and np.median([mask.covered for mask in masks]) > _MOST_OF_A_PICTURE:
+    fullest = max(masks, key=lambda mask: mask.covered)
+    if one_class and not zero and fullest.covered > _MOST_OF_A_PICTURE:
         raise InputError(
-            f"{masks[0].path}: the masks cover most of their images; if the labels are drawn in black, "
-            f'invert them or give --classes {{"0": "{vocabulary.first.name}", "255": "background"}}'
+            f"{fullest.path}: this mask covers most of its image; if it is drawn in black, invert it or, "
+            f'if all are, give --classes {{"0": "{vocabulary.first.name}", "255": "background"}}'
         )
     meanings = {
         mask.path: {

@@ -10,13 +10,13 @@ import numpy as np
 
 from coronaria.arrays import ByteArray
 from coronaria.datasets.folder import Folder, folded, refuse_unlabelled
+from coronaria.datasets.patient_table import PatientTable
 from coronaria.datasets.patients import name_patients
 from coronaria.datasets.samples import LabelledSet, Sample
 from coronaria.errors import InputError
 from coronaria.models.card import Target
 from coronaria.results.oct import TARGETS
 from coronaria.scans.labels import picture_size, read_label_picture
-from coronaria.scans.spreadsheet import parse_number, read_table
 
 OCT_TARGETS = tuple(Target(name=name, category_id=value) for value, name in enumerate(TARGETS, 1))
 PUBLIC_NAME = "Atherosclerotic plaque OCT"
@@ -30,7 +30,9 @@ def load(path: Path) -> LabelledSet | None:
     public = all(sample.path and _PUBLIC_FRAME.fullmatch(sample.path.stem) for sample in samples)
     if not (samples := samples or _by_patient(folder)):
         return None
-    found = folder.labelled_set(_described(name_patients(samples), path), OCT_TARGETS)
+    table = PatientTable.of(folder)
+    named = table.split_by_year(name_patients(table.with_patients(samples)))
+    found = folder.labelled_set(table.with_scales_and_centres(named), OCT_TARGETS)
     if not public:
         return found
     return replace(
@@ -80,23 +82,6 @@ def _by_patient(folder: Folder) -> list[Sample]:
         read = partial(_read_layers, image, masks)
         samples.append(folder.sample(image, targets=frozenset(TARGETS), read_labels=read, patient=patient))
     return samples
-
-
-def _described(samples: tuple[Sample, ...], root: Path) -> list[Sample]:
-    """Add what `patients.csv` says: the scale, and the centre or the device."""
-    table = root / "patients.csv"
-    rows = (
-        {f"patient {row.get('patient', ''):0>3}": row for row in read_table(table)} if table.is_file() else {}
-    )
-    described = []
-    for sample in samples:
-        row: Mapping[str, str] = rows.get(sample.patient or "") or {}
-        try:
-            scale = parse_number(row["mm_per_pixel"]) if row.get("mm_per_pixel") else None
-        except ValueError as error:
-            raise InputError(f"{table}, {sample.patient}: {error}") from error
-        described.append(replace(sample, mm_per_pixel=scale, centre=row.get("centre") or row.get("device")))
-    return described
 
 
 def _read_channels(image: Path, mask: Path) -> dict[str, ByteArray]:

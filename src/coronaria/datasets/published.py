@@ -1,8 +1,11 @@
 """Public sets, known by their layout: their credit, their splits and their own faults."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+from coronaria.datasets.classes import NAMED_SEGMENTS, STENOSIS
+from coronaria.datasets.coco import category_names
 from coronaria.datasets.samples import LabelledSet, Sample
 
 DCA1_FRAMES, DCA1_LAST_TRAINING_FRAME = 134, 100
@@ -11,13 +14,11 @@ DCA1_FRAMES, DCA1_LAST_TRAINING_FRAME = 134, 100
 def as_published(found: LabelledSet) -> LabelledSet:
     """Return a public set with what its publishers say about it, and any other set as it is."""
     files = [sample.path for sample in found.samples if sample.path]
-    if all(map(_is_arcade, found.samples)):
+    if _is_arcade(found.samples):
         return _arcade(found)
     if all(map(_is_dca1, found.samples)) and found.samples[0].read_image().shape[:2] == (300, 300):
         samples = (
-            replace(
-                sample, split="train" if int(file.stem) <= DCA1_LAST_TRAINING_FRAME else "test", patient=None
-            )
+            replace(sample, split="train" if int(file.stem) <= DCA1_LAST_TRAINING_FRAME else "test")
             for sample, file in zip(found.samples, files, strict=True)
         )
         credit = "Cervantes-Sanchez et al., Appl Sci 9:5507 (2019)"
@@ -51,14 +52,20 @@ def _is_dca1(sample: Sample) -> bool:
     )
 
 
-def _is_arcade(sample: Sample) -> bool:
-    file = sample.path
-    return bool(
-        file
-        and file.stem.isdecimal()
-        and sample.targets in ({"segments"}, {"stenosis"})
-        and sample.split
-        and any(file.absolute().parents[1].glob(f"annotations/*{sample.split}.json"))
+def _is_arcade(samples: Sequence[Sample]) -> bool:
+    """Labs use its layout too, so its files must also list the categories of both its tasks."""
+    places = set()
+    for sample in samples:
+        file = sample.path
+        if not (
+            file and file.stem.isdecimal() and sample.targets in ({"segments"}, {"stenosis"}) and sample.split
+        ):
+            return False
+        places.add((file.absolute().parent.parent, sample.split))
+    categories = {STENOSIS.name, *(each.name for each in NAMED_SEGMENTS.classes)}
+    return all(
+        any(categories <= category_names(path) for path in place.glob(f"annotations/*{split}.json"))
+        for place, split in places
     )
 
 
@@ -67,9 +74,7 @@ def _arcade(found: LabelledSet) -> LabelledSet:
     kept = [sample for sample in found.samples if any(sample.annotations.values())]
     tasks = {"segments": "syntax", "stenosis": "stenosis"}
     samples = tuple(
-        replace(
-            each, name=f"{tasks[min(each.targets)]}/{each.split}/{each.name.rpartition('/')[2]}", patient=None
-        )
+        replace(each, name=f"{tasks[min(each.targets)]}/{each.split}/{each.name.rpartition('/')[2]}")
         for each in kept
     )
     lost = len(found.samples) - len(kept)

@@ -35,12 +35,11 @@ def is_reviewed_folder(path: Path) -> bool:
     return any(path.glob(f"*/{CASE_NAME}"))
 
 
-def read_reviewed(path: Path, modality: Modality | None) -> LabelledSet:
-    """Return the confirmed frames of one modality, or with None of whichever of OCT and CT the folder has.
+def read_reviewed(path: Path, wanted: Sequence[Modality]) -> LabelledSet:
+    """Return the confirmed frames of the one modality among `wanted` that has any.
 
     Where two readers read a scan, the read that the reports show counts.
     """
-    wanted: tuple[Modality, ...] = (modality,) if modality else ("oct", "ct")
     found: dict[Modality, list[Sample]] = {each: [] for each in wanted}
     for file in sorted(path.glob(f"*/{CASE_NAME}")):
         case = located(file.parent, read_record(file, Case))

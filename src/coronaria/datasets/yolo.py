@@ -31,10 +31,9 @@ _Line = tuple[str, list[float]]
 
 def read_yolo(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
     def key(path: Path) -> tuple[str, ...]:
-        parts = map(folded, folder.parts(path)[:-1])
-        return *(part for part in parts if part != "labels" and not IMAGE_FOLDER.fullmatch(part)), folded(
-            stem(path)
-        )
+        folders = map(folded, folder.parts(path)[:-1])
+        places = (part for part in folders if part != "labels" and not IMAGE_FOLDER.fullmatch(part))
+        return *places, folded(stem(path))
 
     texts = {key(path): path for path in folder.with_suffix(".txt")}
     files = {image: texts[key(image)] for image in folder.images if key(image) in texts}
@@ -89,7 +88,7 @@ def _read_lines(path: Path) -> Iterator[_Line]:
 
 def _class_names(folder: Folder) -> dict[str, str]:
     """Look above the folder too, for a user who gives one split of a set."""
-    above = [*folder.root.resolve().parent.glob("data*.y*ml")] if folder.split(folder.root / "any") else []
+    above = [path for root in folder.roots[1:] for path in root.resolve().glob("data*.y*ml")]
     for path in (*folder.with_suffix(".yaml", ".yml"), *above):
         if isinstance(settings := read_yaml(path), dict) and (names := settings.get("names")):
             pairs = names.items() if isinstance(names, dict) else enumerate(names)

@@ -8,7 +8,7 @@ from typing import Any
 
 from coronaria import __version__
 from coronaria.datasets.checks import prepare_sets
-from coronaria.datasets.load import FIRST_TARGETS, load_set
+from coronaria.datasets.load import load_set
 from coronaria.datasets.samples import MODEL_LABELLED, SPLITS, LabelledSet, Sample
 from coronaria.errors import InputError, UsageError
 from coronaria.evaluation import ascaris, ct, oct
@@ -58,14 +58,8 @@ def evaluate(
     model = model if isinstance(model, Model) else load_model(model)
     if folder := OutFolder(Path(out)) if out else None:
         folder.check([JSON_NAME, PAGE_NAME])
-    first_target = FIRST_TARGETS[model.folders[0].card.modality]
-    whole = load_set(
-        Path(dataset),
-        first_target=first_target,
-        classes=Path(classes) if classes else None,
-        known=model.targets.values(),
-        modality=model.folders[0].card.modality,
-    )
+    modality, names = model.folders[0].card.modality, Path(classes) if classes else None
+    whole = load_set(Path(dataset), modality=modality, classes=names, known=model.targets.values())
     split, labelled = _choose_split(whole, split)
     segmented = [sample for sample in labelled.samples if sample.targets & model.targets.keys()]
     classifies = find_classifier(model) is not None and bool(classifiable(list(labelled.samples))[0])
@@ -106,9 +100,8 @@ def evaluate(
 
 def score_samples(samples: Sequence[Sample], model: Model) -> dict[str, TargetScores]:
     """Return the scores of each target that the model has and some sample labels."""
-    return _look([each for each in samples if each.targets & model.targets.keys()], model, {}, iter).scores(
-        model
-    )
+    labelled = [each for each in samples if each.targets & model.targets.keys()]
+    return _look(labelled, model, {}, iter).scores(model)
 
 
 def _choose_split(labelled: LabelledSet, split: str | None) -> tuple[str, LabelledSet]:
@@ -149,9 +142,7 @@ def _cautions(labelled: LabelledSet, split: str, model: Model) -> Iterable[str]:
         yield f"The model's card lists this set, so these images may have {use} and flatter it."
     if labelled.labels == MODEL_LABELLED:
         yield "The labels are a model's, so these scores show agreement between models, not accuracy."
-    if any(
-        each.is_box for sample in labelled.samples for drawn in sample.annotations.values() for each in drawn
-    ):
+    if any(sample.has_boxes(name) for sample in labelled.samples for name in sample.annotations):
         yield "Where the labels are boxes, the model's regions are scored as their bounding boxes."
     if unscored := [target.name for target in labelled.targets if target.name not in model.targets]:
         yield f"Not scored, since the model does not draw it: {', '.join(unscored)}."

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from coronaria.datasets.checks import prepare_sets, without_held_out
-from coronaria.datasets.load import FIRST_TARGETS, load_set
+from coronaria.datasets.load import load_set
 from coronaria.datasets.unlabelled import load_unlabelled
 from coronaria.errors import UsageError, require_extra
 from coronaria.models.card import Card
@@ -58,10 +58,7 @@ def train(
 
     known = Model((earlier,)).targets.values() if isinstance(earlier, ModelFolder) else ()
     names = Path(classes) if classes else None
-    found = [
-        load_set(path, first_target=FIRST_TARGETS[modality], classes=names, known=known, modality=modality)
-        for path in paths
-    ]
+    found = [load_set(path, modality=modality, classes=names, known=known) for path in paths]
     sets = prepare_sets(found, seed=seed, say=say) if found else ()
     frames = without_held_out(load_unlabelled(Path(unlabelled)), sets) if unlabelled else []
     if not sets and not frames:
