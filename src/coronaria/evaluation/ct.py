@@ -156,7 +156,8 @@ def _pairs(reads: Sequence[tuple[Sample, Read, Read]], name: str) -> tuple[list[
     """Return the arteries for which both sides give a figure, with the true and the found ones."""
     rows = [(sample, getattr(true, name), getattr(found, name)) for sample, true, found in reads]
     rows = [row for row in rows if np.isfinite(row[1:]).all()]
-    return [row[0] for row in rows], *np.reshape([row[1:] for row in rows], (-1, 2)).T  # type: ignore[return-value]
+    figures = np.reshape([row[1:] for row in rows], (-1, 2))
+    return [row[0] for row in rows], figures[:, 0], figures[:, 1]
 
 
 def summarise(samples: Sequence[Sample], observations: Sequence[Observation | None]) -> dict[str, Estimate]:
@@ -171,14 +172,11 @@ def summarise(samples: Sequence[Sample], observations: Sequence[Observation | No
         "stenosis, lower limit of agreement": agreement.lower_limit,
         "stenosis, upper limit of agreement": agreement.upper_limit,
     }
-    worst = [
-        [
-            max(each for each, whose in zip(side, patients, strict=True) if whose == patient)
-            for side in (true, found)
-        ]
-        for patient in dict.fromkeys(filter(None, patients))
-    ]
-    for unit, sides in (("artery", (true, found)), ("patient", np.reshape(worst, (-1, 2)).T)):
+    worst: dict[str, Array] = {}
+    for patient, pair in zip(patients, np.column_stack([true, found]), strict=True):
+        if patient:
+            worst[patient] = np.maximum(worst.get(patient, pair), pair)
+    for unit, sides in (("artery", (true, found)), ("patient", np.reshape([*worst.values()], (-1, 2)).T)):
         figures |= _calls(
             f"stenosis of 50 % or more, by {unit}",
             sides[0] >= OBSTRUCTIVE_PERCENT,

@@ -1,10 +1,12 @@
 """The OCT paper's comparison: by architecture and series, by centre, and the cascade against one model."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from msgspec.structs import replace
 
 from coronaria.evaluation.oct import SHARES, Overlap, pooled
 from coronaria.evaluation.statistics import wilcoxon_p
@@ -98,7 +100,7 @@ def compare(runs: Sequence[RunScores]) -> Comparison:
 
 
 def write_comparison(out: Path, runs: Sequence[RunScores], name: str = _NAME) -> None:
-    found = compare(runs)
+    found = compare(_numbered(runs))
     write_record(out / f"{name}.json", found)
     test = {
         "Patients": found.patients,
@@ -123,7 +125,11 @@ def write_comparison(out: Path, runs: Sequence[RunScores], name: str = _NAME) ->
 def pool_folds(folders: Sequence[Path], out: Path) -> None:
     """Every patient is tested in one fold, so the folds together give a test by patient."""
     files = [file for folder in folders if (file := folder / f"{_NAME}.json").is_file()]
-    scored = [each for file in files for each in read_record(file, Comparison).runs]
+    scored = [
+        each
+        for fold, file in enumerate(files)
+        for each in _numbered(read_record(file, Comparison).runs, f"{fold}/")
+    ]
     by_run = {run: [each for each in scored if each.run == run] for run in RUNS}
     runs = [
         RunScores(run, min(each.steps for each in own), tuple(frame for each in own for frame in each.frames))
@@ -132,6 +138,16 @@ def pool_folds(folders: Sequence[Path], out: Path) -> None:
     ]
     if runs:
         write_comparison(out, runs, f"{_NAME}-of-folds")
+
+
+def _numbered(runs: Sequence[RunScores], prefix: str = "") -> list[RunScores]:
+    """Put numbers in place of the patients' names, as the file is passed on with its model."""
+    patients = dict.fromkeys(frame.patient for each in runs for frame in each.frames)
+    numbers = {patient: f"{prefix}{number}" for number, patient in enumerate(patients, 1)}
+    return [
+        replace(each, frames=tuple(replace(frame, patient=numbers[frame.patient]) for frame in each.frames))
+        for each in runs
+    ]
 
 
 def _rows(frames: Iterable[FrameScore], target: str) -> list[Overlap]:
@@ -144,9 +160,11 @@ def _share(name: str, rows: Sequence[Overlap]) -> float | None:
 
 
 def _dice_by_patient(frames: Sequence[FrameScore]) -> dict[str, float]:
+    by_patient = defaultdict(list)
+    for frame in frames:
+        by_patient[frame.patient].append(frame)
     dice = {}
-    for patient in dict.fromkeys(frame.patient for frame in frames):
-        own = [frame for frame in frames if frame.patient == patient]
+    for patient, own in by_patient.items():
         by_target = (_rows(own, target) for target in TARGETS)
         labelled = [rows for rows in by_target if any(true for _, _, true in rows)]
         if labelled:
