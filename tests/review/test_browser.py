@@ -117,6 +117,8 @@ def test_handles_names_scale_another_frame_and_a_stale_tab(browser, out):
         before = result_of(out, case)
         lesion = before.lesions[0]
         line = np.array(before.vessels[lesion.vessel].centreline_px)
+        page.keyboard.press("Alt+a")
+        expect(page.locator("#hint")).to_be_hidden()
         page.keyboard.press("n")
         for kind, field in (("end", "extent"), ("reference", "references")):
             box = page.locator(f".handles .{kind} .knob").last.bounding_box()

@@ -6,7 +6,7 @@ import pytest
 from reviewing import act, case_of, table
 
 import coronaria
-from coronaria.errors import InputError
+from coronaria.errors import InputError, UsageError
 from coronaria.results import corrections as kinds
 from coronaria.results.review import (
     Accept,
@@ -129,6 +129,12 @@ def test_a_new_analysis_keeps_the_review_and_its_options_can_be_applied(out, des
     again = act(desk, case, MeasureAgain())
     assert (again.calibration.mm_per_pixel, again.review.corrections) == (0.3, 1)
     assert not is_outdated(again, case_of(out, "angio").options)
+
+
+def test_a_user_without_a_login_name_is_asked_for_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("getpass.getuser", lambda: {}["uid"])
+    with pytest.raises(UsageError, match="--reader"):
+        coronaria.serve(tmp_path)
 
 
 KILLED_WHILE_SAVING = """

@@ -82,6 +82,6 @@ def _nothing_significant(lesions: Sequence[Lesion], search: Evidence) -> Stateme
         hedge = "" if is_firm(worst.evidence.sizing) and not is_doubted(worst) else "provisionally "
         note = f"The worst narrowing is {hedge}{percent(worst.diameter_stenosis_percent)}, {located(worst)}."
     if is_firm(search):
-        return stated(CLEAN, search, note)._replace(tone="clear")
+        return stated(CLEAN, search, note, is_negative=True)
     text = f"No narrowing of {SIGNIFICANT_PERCENT} % or more was marked; stenosis is not excluded"
     return provisional(text, note, f"Finding lesions is {EVIDENCE_WORDS[search]}.")

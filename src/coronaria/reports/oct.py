@@ -70,7 +70,7 @@ def _span(first: int, last: int) -> str:
 
 
 def _extreme(result: Result, superlative: str, figure: str, frame: int) -> str:
-    """Such as `Thinnest cap 53 µm at frame 25`. A lone frame has only the figure."""
+    """Such as `Largest lipid arc 192° at frame 25`. A lone frame has only the figure."""
     return f"{superlative} {figure} at frame {frame}" if len(result.frames) > 1 else figure
 
 
@@ -98,7 +98,7 @@ def _on_caps(result: Result, found: OctFindings) -> list[Statement]:
         )
         return [stated(text, evidence_at(result, CAP, worst.frame))]
     if frame := found.minimal_cap_frame:
-        text = _extreme(result, "Thinnest", f"cap {found.minimal_cap_um:.0f} µm", frame)
+        text = _extreme(result, "Thinnest", f"fibrous cap {found.minimal_cap_um:.0f} µm", frame)
         return [stated(text, evidence_at(result, CAP, frame))]
     return []
 

@@ -40,7 +40,7 @@ def stated(text: str, evidence: Evidence | None, note: str = "", *, is_negative:
     """State a sentence as firmly as its evidence allows."""
     if is_firm(evidence):
         grounds = "Confirmed by a reader." if evidence == "confirmed" else ""
-        return Statement(sentence(text), "finding", f"{note} {grounds}".strip())
+        return Statement(sentence(text), "clear" if is_negative else "finding", f"{note} {grounds}".strip())
     grounds = f"Evidence: {EVIDENCE_WORDS[evidence or 'untested']}."
     return provisional(text, note, "This does not exclude disease." if is_negative else "", grounds)
 

@@ -107,13 +107,13 @@ class Desk:
 
 
 def _item(case: Case, result: Result | Glance) -> Item:
-    sorted_as = triage(result)
+    triaged = triage(result)
     return Item(
         id=case.id,
         name=case.source,
         subject=case.subject if case.named else None,
         modality=result.modality,
-        finding=sorted_as.finding,
-        doubt=sorted_as.doubt,
+        finding=triaged.finding,
+        doubt=triaged.doubt,
         state=result.review.state if result.review else None,
     )

@@ -23,7 +23,7 @@ def serve(folder: str | Path, *, port: int = 0, browser: bool = True, reader: st
 
     Port 0 takes any free one. `reader` goes into the record, and defaults to the login name.
     """
-    reader = (getpass.getuser() if reader is None else reader).strip()
+    reader = (_login_name() if reader is None else reader).strip()
     if not reader:
         raise UsageError("the reader's name is empty; give one, such as --reader AB")
     try:
@@ -48,3 +48,12 @@ def serve(folder: str | Path, *, port: int = 0, browser: bool = True, reader: st
     desk.publisher.close()
     if desk.publisher.fault:
         raise CoronariaError(f"edits are saved, but not in every report and table: {desk.publisher.fault}")
+    print(f"Reports and tables are up to date. Open {Path(folder, 'index.html')}", file=sys.stderr)
+
+
+def _login_name() -> str:
+    """A container's user often has none."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""

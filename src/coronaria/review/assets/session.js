@@ -160,7 +160,7 @@ class Session {
     const remarks = [
       isPartial && `Accepted on ${this.share(this.screen.frames_to_see, this.screen.review.frames)}, those that you viewed.`,
       open && `${open} of its findings ${open > 1 ? "stay" : "stays"} unconfirmed.`,
-      !next && "No listed scan is left to read.",
+      !next && "No listed scan is left to read. Your figures go into cases.csv, lesions.csv and the reports.",
     ].filter(Boolean);
     if (remarks.length) toast(remarks.join(" "));
     if (next) await this.open(next);
