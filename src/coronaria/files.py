@@ -1,9 +1,21 @@
-"""Writing files whole or not at all."""
+"""Paths as callers give them, and writing files whole or not at all."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from uuid import uuid4
+
+Paths = str | Path | Iterable[str | Path]
+
+
+def several(paths: Paths) -> list[str | Path]:
+    """Take one path or name, or any number of them."""
+    return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+def printable(text: str) -> str:
+    """Replace the bytes of a file name that are no text, which JSON and HTML cannot hold."""
+    return text.encode(errors="replace").decode()
 
 
 def write_whole(path: Path, content: bytes | str | Iterable[bytes]) -> None:

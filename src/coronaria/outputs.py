@@ -12,12 +12,16 @@ from coronaria.files import write_whole
 LEDGER = ".coronaria-written"
 
 
+def refuse_file(out: Path) -> None:
+    if any(place.exists() and not place.is_dir() for place in (out, *out.parents)):
+        raise UsageError(f"{out}: not a folder; give --out a folder")
+
+
 class OutFolder:
     """Knows its files by their content, so that a mask which somebody has corrected is theirs."""
 
     def __init__(self, path: Path) -> None:
-        if any(place.exists() and not place.is_dir() for place in (path, *path.parents)):
-            raise UsageError(f"{path}: not a folder; give --out a folder")
+        refuse_file(path)
         self.path = path
         ledger = path / LEDGER
         self._written = set(ledger.read_text("ascii").split()) if ledger.is_file() else set()

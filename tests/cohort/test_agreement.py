@@ -71,6 +71,11 @@ def out(tmp_path):
     return tmp_path
 
 
+def test_a_readers_name_in_another_case_is_the_same_reader(out):
+    (study,) = agree(out, "subject,segment,reader,stenosis\n7,6,Anna,70\n<b>,7,ANNA,45")
+    assert [each.reference for each in study.comparisons] == ["Anna"]
+
+
 def test_every_row_is_counted_and_a_miss_reads_nothing(out):
     rows = "7,proximal LAD,70\n<b>,7,52\n<b>,11,80\n<b>,13,10\nC,1,90\nnobody,1,50\n7,99,50\n7,1,\n"
     (study,) = agree(out, HEADINGS + rows)

@@ -185,3 +185,19 @@ def test_formulas_and_markup_stay_text(tmp_path, monkeypatch):
     assert {json.loads(path.read_text())["source"] for path in tmp_path.glob("out/*/result.json")} == set(
         names
     )
+
+
+def test_a_moved_scan_keeps_its_folder_through_a_failed_run(tmp_path):
+    scans, out = archive(tmp_path / "in", 1), tmp_path / "out"
+    (case,) = analyze_cohort(scans, out).cases
+    moved = scans.rename(tmp_path / "elsewhere")
+    assert analyze_cohort(moved, out, frame=99).failed
+    (again,) = analyze_cohort(moved, out).cases
+    assert (again.name, again.error) == (case.name, None)
+
+
+def test_numbers_from_numpy_are_options_too(tmp_path):
+    cohort = analyze_cohort(
+        archive(tmp_path / "in", 1), tmp_path / "out", pixel_size=np.float64(0.2), frame=np.int64(1)
+    )
+    assert cohort.result(cohort.cases[0]).calibration.mm_per_pixel == 0.2

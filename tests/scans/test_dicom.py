@@ -355,3 +355,12 @@ def test_makers_files(data):
     for name, frame in frames.items():
         error = np.abs(frame.astype(int) - frames["RLE"]).mean()
         assert error < 3 if name in ("J2KI", "JLSN", "JPLY") else error == 0
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_folder_of_several_runs_is_not_taken_for_one(tmp_path, frames):
+    one_series = {"SeriesInstanceUID": uid.generate_uid()} if frames > 1 else {}
+    for name in "ab":
+        save(tmp_path / name, dataset(ramps(frames), **one_series))
+    with pytest.raises(InputError, match="several scans"):
+        read_scan(tmp_path)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 
 from coronaria.cohort.worker import Reply, Task, end_idle_processes, failure, run_apart
-from coronaria.errors import CoronariaError, require_extra
+from coronaria.errors import CoronariaError
 
 CLUSTER_WINDOW = 1000
 """Tasks handed to the scheduler at a time: enough for any cluster, and flat in memory."""
@@ -55,7 +55,6 @@ def _machine(workers: int) -> Iterator[Executor]:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
-    require_extra("cluster", "distributed")
     from distributed import Client
 
     try:

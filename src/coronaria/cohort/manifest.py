@@ -25,6 +25,7 @@ from coronaria.scans.spreadsheet import (
     column_key,
     parse_number,
     read_table,
+    unify_spelling,
 )
 
 HEADINGS = {
@@ -96,10 +97,9 @@ def read_manifest(path: Path, options: Options, inputs: Sequence[Path]) -> Manif
     ]
     given = {absolute(each) for each in inputs}
     entries: dict[Path, Entry] = {}
-    visits: dict[str, str] = {}
+    if heading := meanings.get("visit"):
+        unify_spelling(rows, heading)
     for row in rows:
-        if heading := meanings.get("visit"):  # `Baseline` and `baseline` are one visit
-            row[heading] = visits.setdefault(row[heading].casefold(), row[heading])
         try:
             entry = _entry(row, meanings, others, options, lambda name: _locate(name, roots, given))
         except (ValueError, CoronariaError) as error:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from coronaria.cohort.store import ROSTER_NAME
+from coronaria.cohort.store import FORMAT_VERSION, ROSTER_NAME
 from coronaria.errors import UsageError
 from coronaria.files import write_whole
+from coronaria.outputs import refuse_file
 from coronaria.results.base import Record
 from coronaria.results.stored import read_record, write_record
 
@@ -17,7 +18,8 @@ _SHARED = ("index.html", *(f"{name}.csv" for name in TABLES))
 _PATIENT_PAGES = f"patients/{'[0-9a-f]' * 10}.html"
 
 
-class _Ledger(Record, frozen=True):
+class _Ledger(Record, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
     digests: dict[str, str]
     """Of the files as they were last written."""
 
@@ -28,15 +30,14 @@ def is_results_folder(folder: Path) -> bool:
 
 def claim(out: Path) -> None:
     """Make `out` a results folder, unless that would cost somebody a file."""
-    if any(path.exists() and not path.is_dir() for path in (out, *out.parents)):
-        raise UsageError(f"{out}: this is a file; give --out a folder")
+    refuse_file(out)
     if not is_results_folder(out):
         for path in (out / name for name in (*_SHARED, ROSTER_NAME)):
             if path.exists():
                 raise UsageError(
                     f"{path}: coronaria did not write this file; move it or choose another --out"
                 )
-        write_record(out / LEDGER_NAME, _Ledger({}))
+        write_record(out / LEDGER_NAME, _Ledger(digests={}))
     for path in (*out.glob(".*.partial"), *out.glob("patients/.*.partial")):
         path.unlink(missing_ok=True)
 
@@ -58,7 +59,7 @@ def rewriting(out: Path) -> Iterator[list[Path]]:
     for name, digest in digests.items():
         _copy_of(out / name, digest).unlink(missing_ok=True)
     copies[:] = filter(Path.exists, copies)
-    write_record(out / LEDGER_NAME, _Ledger(digests))
+    write_record(out / LEDGER_NAME, _Ledger(digests=digests))
 
 
 def _copy_of(path: Path, digest: str) -> Path:

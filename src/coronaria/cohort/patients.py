@@ -38,10 +38,9 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
                 readings[place][scan] = lesion
             else:
                 flagged.append((scan, lesion))
+                # This view says neither that the segment is narrow nor that it is not.
                 if readings[place].get(scan) is None:
-                    readings[place].pop(
-                        scan, None
-                    )  # the view says neither that it is narrow nor that it is not
+                    readings[place].pop(scan, None)
     angiograms = sum(result.modality == "angio" for result in measured.values())
     segments = [
         _summary(place, views, angiograms) for place, views in readings.items() if any(views.values())

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from coronaria.cohort.inventory import Found
 from coronaria.errors import InputError
+from coronaria.files import printable
 from coronaria.results.case import Case
 from coronaria.scans.opening import absolute, digest_of, exists, stamp
 
@@ -26,12 +27,18 @@ class Job(NamedTuple):
 
 
 def plan_cases(
-    scans: Sequence[Found], stored: Sequence[Case], models: tuple[str, ...], dicom: bool
+    scans: Sequence[Found],
+    stored: Sequence[Case],
+    failed: Sequence[Case],
+    models: tuple[str, ...],
+    dicom: bool,
 ) -> list[Job]:
-    """A scan keeps its folder, and so its reviews, when its file changes and when it is moved."""
+    """A scan keeps its folder, and so its reviews, when its file changes, is moved or fails for a time."""
     wanted = [_case(found, run, models, dicom) for found, run in zip(scans, _runs(scans), strict=True)]
     by_location = {case.location: case for case in stored}
     taken = {case.id for case in stored}
+    unfinished = {case.location: case for case in failed if case.id not in taken}
+    taken |= {case.id for case in failed}
     moved: dict[int, list[Case]] = defaultdict(list)
     for location in sorted(by_location.keys() - {case.location for case in wanted}):
         if not exists(Path(location)):
@@ -39,16 +46,22 @@ def plan_cases(
     jobs = []
     for case, found in zip(_with_visits(wanted), scans, strict=True):
         earlier = by_location.pop(case.location, None) or _take_moved(case, moved[case.size])
-        if earlier:
-            case = replace(case, name=earlier.name, id=earlier.id)
+        if known := earlier or unfinished.pop(case.location, None):
+            case = replace(case, name=known.name, id=known.id)
         else:
-            key = case.location
-            while (key := _hash(key))[:ID_DIGITS] in taken:
-                pass
-            taken.add(key[:ID_DIGITS])
-            case = replace(case, name=f"{_stem(case.location)}-{key[:ID_DIGITS]}", id=key[:ID_DIGITS])
+            key = _free_id(case.location, taken)
+            taken.add(key)
+            case = replace(case, name=f"{_stem(case.location)}-{key}", id=key)
         jobs.append(Job(case, earlier, found.may_skip))
     return jobs
+
+
+def _free_id(location: str, taken: set[str]) -> str:
+    """A scan that has moved away keeps its id, so another in its place needs a new one."""
+    key = _hash(location)
+    while key[:ID_DIGITS] in taken:
+        key = _hash(key)
+    return key[:ID_DIGITS]
 
 
 def _case(found: Found, run: int | None, models: tuple[str, ...], dicom: bool) -> Case:
@@ -84,11 +97,6 @@ def _case(found: Found, run: int | None, models: tuple[str, ...], dicom: bool) -
         columns=entry.columns,
         error=error and printable(error),
     )
-
-
-def printable(text: str) -> str:
-    """Replace the bytes of a file name that are no text."""
-    return text.encode(errors="replace").decode()
 
 
 def _runs(scans: Sequence[Found]) -> list[int | None]:

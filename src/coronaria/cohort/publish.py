@@ -27,6 +27,7 @@ def publish(out: Path) -> list[Path]:
         if case.subject:
             patients[patient_id(case)].append(case)
             subjects[case.subject].append(case)
+    # Filled while the first tables are written, so that only these subjects are read a further time.
     targeted: set[str | None] = set()
 
     def entries(chosen: Iterable[Case]) -> Iterable[tuple[Case, Result | None]]:

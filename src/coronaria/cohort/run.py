@@ -1,10 +1,11 @@
 """`analyze` on many scans: take the inventory, do what is not yet done, and publish the tables."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from threading import TIMEOUT_MAX
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,11 +14,12 @@ from coronaria.cohort.executors import run_tasks, threads_each
 from coronaria.cohort.inventory import take_inventory
 from coronaria.cohort.manifest import Entry, Manifest, read_manifest
 from coronaria.cohort.ownership import claim, is_results_folder
-from coronaria.cohort.plan import Job, plan_cases, printable
+from coronaria.cohort.plan import Job, plan_cases
 from coronaria.cohort.publish import publish
 from coronaria.cohort.store import ROSTER_NAME, Roster, current_result, read_roster, stored_cases
 from coronaria.cohort.worker import Reply, Task, run_here
 from coronaria.errors import CoronariaError, UsageError, require_extra
+from coronaria.files import Paths, printable, several
 from coronaria.models.model import SHIPPED_NAMES, Model, open_folder
 from coronaria.pipeline.analysis import user_options
 from coronaria.pipeline.case import analysis_of, is_whole
@@ -28,8 +30,6 @@ from coronaria.results.options import Options
 from coronaria.results.result import Result
 from coronaria.results.stored import write_record
 from coronaria.scans.opening import absolute, exists
-
-Paths = str | Path | Iterable[str | Path]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +85,10 @@ def analyze_cohort(
     Only what has changed since an earlier call is done again, and scans of other inputs stay in the tables.
     """
     out, watcher, chosen = Path(out), watcher or Watcher(), user_options(**options)
-    paths = [Path(each) for each in _several(inputs)]
-    models = tuple(_model_name(name, chosen.modality) for name in _several(model))
-    _check_call(paths, out, manifest, chosen, workers, scheduler)
+    paths = [Path(each) for each in several(inputs)]
+    models = tuple(_model_name(name, chosen.modality) for name in several(model))
+    _check_inputs(paths, out, manifest, chosen)
+    _check_workers(workers, scheduler, time_limit)
     if chosen.mask:
         chosen = replace(chosen, mask=str(absolute(chosen.mask)))
     rows = read_manifest(Path(manifest), chosen, paths) if manifest else Manifest(Entry(options=chosen))
@@ -97,8 +98,8 @@ def analyze_cohort(
     if chosen.mask and len(inventory.scans) > 1:
         raise UsageError("--mask fits one scan, and there are several; name each mask in a manifest")
     claim(out)
-    stored = stored_cases(out)
-    jobs = plan_cases(inventory.scans, stored, models, dicom)
+    stored, roster = stored_cases(out), read_roster(out)
+    jobs = plan_cases(inventory.scans, stored, roster.failed, models, dicom)
     cases = {job.case.name: job.case for job in jobs}
     joined = cache(lambda modality: model_for(modality, models))
     pending, unchanged = [], 0
@@ -121,12 +122,8 @@ def analyze_cohort(
                 skipped.append(reply.skipped)
                 del cases[reply.case.name]
     skipped.sort(key=lambda each: each.source)
-    write_record(out / ROSTER_NAME, _roster(read_roster(out), stored, cases, skipped, roots))
+    write_record(out / ROSTER_NAME, _roster(roster, stored, cases, skipped, roots))
     return Cohort(out, tuple(cases.values()), tuple(skipped), unchanged, tuple(publish(out)))
-
-
-def _several(paths: Paths) -> list[str | Path]:
-    return [paths] if isinstance(paths, str | Path) else list(paths)
 
 
 def _model_name(name: str | Path, modality: Modality | None) -> str:
@@ -136,26 +133,24 @@ def _model_name(name: str | Path, modality: Modality | None) -> str:
     return str(name if name in SHIPPED_NAMES else folder.path)
 
 
-def _check_call(
-    paths: Sequence[Path],
-    out: Path,
-    manifest: str | Path | None,
-    options: Options,
-    workers: int | None,
-    scheduler: str | None,
-) -> None:
+def _check_inputs(paths: Sequence[Path], out: Path, manifest: str | Path | None, options: Options) -> None:
     if not paths and not manifest:
         raise UsageError("nothing to analyse; give files, folders or a manifest")
-    if workers is not None and scheduler:
-        raise UsageError("--workers is for this machine and --scheduler for a cluster; give one of them")
-    if workers is not None and workers < 1:
-        raise UsageError(f"--workers is {workers}; give 1 or more")
     inputs, real = set(map(absolute, paths)), out.resolve()
     holds_others = real.is_dir() and not is_results_folder(real) and any(real.glob("[!.]*"))
     if real in inputs or (holds_others and not inputs.isdisjoint(real.parents)):
         raise UsageError(f"{out}: the results would lie among the scans; choose another --out")
     if options.mask and not exists(Path(options.mask)):
         raise UsageError(f"{options.mask}: no such mask; check the path")
+
+
+def _check_workers(workers: int | None, scheduler: str | None, time_limit: float | None) -> None:
+    if workers is not None and scheduler:
+        raise UsageError("--workers is for this machine and --scheduler for a cluster; give one of them")
+    if workers is not None and workers < 1:
+        raise UsageError(f"--workers is {workers}; give 1 or more")
+    if time_limit is not None and not 1 <= time_limit <= TIMEOUT_MAX:
+        raise UsageError(f"--time-limit is {time_limit:g}; give seconds, from 1 to {TIMEOUT_MAX:.0f}")
     if scheduler:
         require_extra("cluster", "distributed")
 
@@ -204,14 +199,15 @@ def _roster(
 ) -> Roster:
     """What lies under this call's inputs is as this call found it. The rest stays as it was."""
 
+    def is_covered(path: Path) -> bool:
+        return not roots.isdisjoint((path, *path.parents))
+
     def is_elsewhere(location: str) -> bool:
         path = absolute(location)
-        return roots.isdisjoint((path, *path.parents)) and exists(path)
+        return not is_covered(path) and exists(path)
 
-    def is_covered(case: Case) -> bool:
-        return any(not roots.isdisjoint((Path(name), *Path(name).parents)) for name in case.files[:1])
-
-    retired = {*earlier.retired, *(case.name for case in stored if is_covered(case))} - cases.keys()
+    covered = (case.name for case in stored if case.files and is_covered(Path(case.files[0])))
+    retired = {*earlier.retired, *covered} - cases.keys()
     return Roster(
         failed=(
             *(case for case in earlier.failed if case.name not in cases and is_elsewhere(case.location)),

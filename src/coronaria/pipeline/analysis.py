@@ -1,15 +1,17 @@
 """One scan to its result: pick the modality, detect, measure, then add evidence and provenance."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from coronaria import __version__
 from coronaria.arrays import ByteArray
 from coronaria.errors import InputError
+from coronaria.files import Paths, several
 from coronaria.models.model import Model
 from coronaria.pipeline.choice import identify, model_for
 from coronaria.results.base import Evidence
@@ -50,11 +52,17 @@ def user_options(
 ) -> Options:
     """Take the names of the command's options, and those of the fields of `Options`."""
     named = {"pixel_size_mm": pixel_size, "frame_spacing_mm": frame_spacing, "mask": mask and str(mask)}
-    fields = named | fields
-    return Options(**fields)
+    return Options(**{name: _builtin(value) for name, value in (named | fields).items()})
 
 
-def analyze(source: Source, *, model: str | Path | Iterable[str | Path] = (), **options: Any) -> Result:
+def _builtin(value: Any) -> Any:
+    """NumPy's numbers, as a data frame gives them, and pydicom's decimals have no JSON form."""
+    if isinstance(value, np.generic):
+        return value.item()
+    return float(value) if isinstance(value, float) else value
+
+
+def analyze(source: Source, *, model: Paths = (), **options: Any) -> Result:
     """Measure a file, an array, or a folder or list of files joined as one stack. Nothing is written.
 
     The keywords are the command's options: `modality`, `pixel_size` and `frame_spacing` in millimetres,
@@ -62,7 +70,7 @@ def analyze(source: Source, *, model: str | Path | Iterable[str | Path] = (), **
     """
     chosen = user_options(**options)
     scan, modality = identify(read_scan(source, chosen), source, chosen)
-    joined = model_for(modality, [model] if isinstance(model, str | Path) else model)
+    joined = model_for(modality, several(model))
     marks = find_marks(scan, joined, chosen)
     result = measure_marks(scan, marks, joined)
     shown = ShownResult(**asdict(result))

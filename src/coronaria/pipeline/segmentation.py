@@ -14,6 +14,7 @@ from coronaria.datasets.coco_writing import CocoFile
 from coronaria.datasets.folder import folded, stem
 from coronaria.datasets.polygons import annotate
 from coronaria.errors import InputError, UsageError
+from coronaria.files import Paths, printable, several
 from coronaria.models.card import Target
 from coronaria.models.model import Model, load_model
 from coronaria.models.regions import Region, find_regions
@@ -37,9 +38,9 @@ class Segmented:
 
 
 def segment(
-    images: str | Path | Iterable[str | Path],
+    images: Paths,
     *,
-    model: Model | str | Path | Iterable[str | Path],
+    model: Model | Paths,
     out: str | Path,
     track: Callable[[Sequence[Path]], Iterable[Path]] = iter,
 ) -> Segmented:
@@ -51,7 +52,7 @@ def segment(
     if not model.targets:
         raise UsageError("--model: this model draws no masks; add a segmenting model with another --model")
     folder = OutFolder(Path(out))
-    given = [Path(each) for each in ([images] if isinstance(images, str | Path) else images)]
+    given = [Path(each) for each in several(images)]
     files = _image_files(given, [] if folder.is_new else [folder.path / name for name in model.targets])
     stems = _distinct_stems(files)
     made_by = ", ".join(dict.fromkeys(use.name for use in model.uses()))
@@ -67,7 +68,7 @@ def segment(
                 mask = f"{name}/{stems[path]}{f'_frame{frame:04}' if frame else ''}.png"
                 folder.write(mask, encode_picture(_mask(regions, found.target, image.shape)))
                 cocos[name].add(
-                    _printable(shown), image.shape, annotate(regions), frame=frame, mask=_printable(mask)
+                    printable(shown), image.shape, annotate(regions), frame=frame, mask=printable(mask)
                 )
             count += 1
     written = {name: folder.write(coco.name, coco.content()) for name, coco in cocos.items() if count}
@@ -128,8 +129,3 @@ def _mask(regions: Iterable[Region], target: Target, shape: tuple[int, ...]) -> 
     for region in regions:
         mask[region.mask] = region.category.id if target.classes else 255
     return mask
-
-
-def _printable(name: str) -> str:
-    """A file's name may hold bytes that JSON cannot."""
-    return os.fsencode(name).decode(errors="replace")

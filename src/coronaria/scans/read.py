@@ -40,6 +40,10 @@ def read_scan(source: Source, options: Options | None = None, *, name: str | Non
         if paths[0].is_dir() or paths[0].suffix.lower() == ".zip":
             paths = [path for path in walk(paths) if path == paths[0] or kind_of(path)]
         scan = _from_files(paths, name or str(source), options)
+        if len(paths) > 1 and _mixes_series(scan):
+            raise InputError(
+                f"{scan.source}: it holds several scans; give one of them, or use analyze_cohort"
+            )
     else:
         paths = [Path(path) for path in source]
         scan = _from_files(paths, name or str(paths[0] if paths else "the list"), options)
@@ -86,6 +90,17 @@ def _from_files(paths: Sequence[Path], source: str, options: Options) -> Scan:
 
         return dataclasses.replace(read_video(paths[0]), source=source)
     return _from_volume(paths[0], source)
+
+
+def _mixes_series(scan: Scan) -> bool:
+    """Whether DICOM files that share a folder are of several series, or are cines of their own."""
+    if not scan.origins:
+        return False
+    from coronaria.scans.header import text
+
+    series = {text(origin.header, "SeriesInstanceUID") for origin in scan.origins}
+    has_cine = scan.modality == "angio" and any(origin.frame_number > 1 for origin in scan.origins)
+    return len(series) > 1 or has_cine
 
 
 def _join_pictures(paths: Sequence[Path], source: str) -> Frames:

@@ -4,10 +4,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from coronaria.errors import InputError
 from coronaria.scans.limits import MAX_TABLE_BYTES
@@ -67,6 +65,13 @@ def read_table(path: Path, known: Collection[str] = (*SOURCE_COLUMNS, *SUBJECT_C
     return rows
 
 
+def unify_spelling(rows: Iterable[Row], heading: str) -> None:
+    """Give cells that differ only in case, such as `Baseline` and `baseline`, the spelling of the first."""
+    first: dict[str, str] = {}
+    for row in rows:
+        row[heading] = first.setdefault(unicodedata.normalize("NFC", row[heading]).casefold(), row[heading])
+
+
 def parse_number(text: str) -> float:
     """Read a number with a decimal point or comma; raise `ValueError` with the cause when it is none."""
     text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
@@ -80,6 +85,8 @@ def parse_number(text: str) -> float:
 
 
 def _text(path: Path) -> str:
+    from charset_normalizer import from_bytes
+
     with open_file(path) as file:
         content = file.read(MAX_TABLE_BYTES + 1)
     if len(content) > MAX_TABLE_BYTES:

@@ -13,6 +13,7 @@ from coronaria.cohort.agreement.scans import Scans
 from coronaria.cohort.store import current_result, read_cases
 from coronaria.errors import InputError, UsageError
 from coronaria.outputs import OutFolder
+from coronaria.pipeline.case import RESULT_NAME
 from coronaria.results.case import Case
 from coronaria.results.result import Result
 from coronaria.results.review import leading_review
@@ -55,4 +56,4 @@ def agree(folder: str | Path, reads: str | Path | None = None, *, out: str | Pat
 
 
 def _automatic_result(folder: Path, case: Case) -> Result | None:
-    return None if case.error else read_record(folder / case.name / "result.json", Result)
+    return None if case.error else read_record(folder / case.name / RESULT_NAME, Result)

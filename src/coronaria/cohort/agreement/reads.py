@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coronaria.cohort.manifest import EMPTY, HEADINGS, segment_named
 from coronaria.errors import InputError
-from coronaria.scans.spreadsheet import Row, column_key, parse_number, read_table
+from coronaria.scans.spreadsheet import Row, column_key, parse_number, read_table, unify_spelling
 
 STENOSIS, CALCIUM_SCORE, CALCIUM_PERCENT = "diameter_stenosis_percent", "calcium_score", "calcium_percent"
 
@@ -69,6 +69,8 @@ def read_reads(path: Path) -> list[Read]:
             f"{path}: no column holds a figure to compare; name one {', '.join(QUANTITIES)}, "
             "and give several readers a row each, with a column reader"
         )
+    if heading := columns.get("reader"):
+        unify_spelling(rows, heading)
     reads = [_read(path, row, columns) for row in rows]
     percents = [read.figures[STENOSIS] for read in reads if STENOSIS in read.figures]
     if any(percents) and max(percents) <= 1:
