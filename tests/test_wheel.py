@@ -17,7 +17,7 @@ BARE = """
 import sys
 from importlib.machinery import PathFinder
 
-HIDDEN = {"torch", "timm", "onnx", "sklearn", "distributed", "ultralytics", "pandas"}
+HIDDEN = {"torch", "timm", "onnx", "sklearn", "distributed", "ultralytics", "nnunetv2", "pandas"}
 find = PathFinder.find_spec
 PathFinder.find_spec = lambda name, *rest: None if name in HIDDEN else find(name, *rest)
 
@@ -71,7 +71,16 @@ def test_the_wheel_analyses_all_three_modalities_offline(wheel, tmp_path):
     assert cases == {("angio", "measured"), ("oct", "measured"), ("ct", "measured")}
 
 
-def test_a_missing_extra_is_named_with_its_command(wheel, tmp_path):
-    done = run_bare(wheel, tmp_path, "train", ".", "--recipe", "angio", "--out", "model")
+@pytest.mark.parametrize(
+    ("extra", "call"),
+    [
+        ("train", "train . --recipe angio"),
+        ("yolo", "train . --recipe yolo-pseudo"),
+        ("nnunet", "train . --recipe ct-nnunet"),
+        ("cluster", "analyze a.dcm --scheduler tcp://127.0.0.1:1"),
+    ],
+)
+def test_a_missing_extra_is_named_with_its_command(wheel, tmp_path, extra, call):
+    done = run_bare(wheel, tmp_path, *call.split(), "--out", "out")
     assert done.returncode == 2
-    assert 'pip install ".[train]"' in done.stderr
+    assert f'pip install "coronaria[{extra}]"' in done.stderr

@@ -1,5 +1,6 @@
 """The one exception family. A message gives the file, the fault and the fix."""
 
+import sys
 from importlib.util import find_spec
 
 
@@ -18,6 +19,6 @@ class UsageError(CoronariaError):
 def require_extra(extra: str, module: str) -> None:
     """Name the extra and its install command when `module` is not installed."""
     if find_spec(module) is None:
-        raise UsageError(
-            f"this needs the extra '{extra}'; in coronaria's folder, run: pip install \".[{extra}]\""
-        )
+        # This interpreter's pip finds coronaria installed, whatever its source, and adds only the extra.
+        command = f'{sys.executable} -m pip install "coronaria[{extra}]"'
+        raise UsageError(f"this needs the extra '{extra}'; run: {command}")

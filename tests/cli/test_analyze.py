@@ -24,6 +24,28 @@ def test_help_loads_no_numerical_library():
     assert "analyze" in said.stdout
 
 
+def test_an_angiogram_loads_no_library_that_it_has_no_use_for(tmp_path):
+    code = (
+        "import sys, contextlib; from coronaria.cli import main\n"
+        "with contextlib.suppress(SystemExit): main(['analyze', 'run0.dcm', '--out', 'out'])\n"
+        "print(*sys.modules)"
+    )
+    archive(tmp_path, 1)
+    said = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    needless = {"highdicom", "nibabel", "pydantic", "rich", "scipy", "skimage", "torch"}
+    assert "1 analysed" in said.stdout
+    assert not needless & set(said.stdout.split())
+
+
+def test_a_table_that_cannot_be_replaced_is_named(tmp_path, capsys):
+    call = "analyze", tmp_path / "gone.dcm", "--out", tmp_path / "out"
+    status_of(*call)
+    (blocked := tmp_path / "out" / "cases.csv").unlink()
+    blocked.mkdir()
+    assert status_of(*call) == 1
+    assert capsys.readouterr().err.splitlines()[-1].startswith(f"{blocked}: ")
+
+
 def test_each_bad_file_gets_one_line_and_the_others_still_run(tmp_path, capsys):
     good = archive(tmp_path, 1) / "run0.dcm"
     bad = [
@@ -49,6 +71,8 @@ def test_each_bad_file_gets_one_line_and_the_others_still_run(tmp_path, capsys):
         ["--model", "nothing"],
         ["--model", "oct", "--modality", "ct"],
         ["--workers", "0"],
+        ["--time-limit", "0"],
+        ["--time-limit", "inf"],
         ["--workers", "2", "--scheduler", "tcp://127.0.0.1:1"],
         ["--manifest", "nothing.csv"],
         ["--mask", "nothing.png"],

@@ -1,22 +1,21 @@
 """`coronaria agree`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
+
+from coronaria.cli.terminal import say
 
 
-def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that analyze wrote.")],
-    reads: Annotated[
-        Path | None, Argument(metavar="[READS.csv]", help="Readers' figures; without it, only their reviews.")
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where the comparison goes, if not in DIR.")
-    ] = None,
-) -> None:
-    """Compare results with readers' own figures, and readers with each other."""
-    from coronaria.cli.terminal import say
+@click.command("agree")
+@click.argument("folder", metavar="DIR", type=Path)
+@click.argument("reads", metavar="[READS.csv]", type=Path, required=False)
+@click.option("--out", metavar="DIR", type=Path, help="Where the comparison goes, if not in DIR.")
+def command(folder: Path, reads: Path | None, out: Path | None) -> None:
+    """Compare results with readers, and readers with each other.
+
+    DIR is a folder that analyze wrote. Without READS.csv, only the readers' reviews are compared.
+    """
     from coronaria.cohort.agreement import PAGE_NAME, agree
     from coronaria.cohort.agreement.page import agreement_lines
 

@@ -1,14 +1,13 @@
 """`coronaria demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 
-def command(
-    out: Annotated[Path, Option(metavar="DIR", help="Where the phantoms and reports go.")] = Path("demo"),
-) -> None:
+@click.command("demo")
+@click.option("--out", metavar="DIR", type=Path, default="demo", show_default=True, help="Where it all goes.")
+def command(out: Path) -> None:
     """Analyse a simulated angiogram, OCT pullback and CT artery."""
     from coronaria.cli.outcome import watch
     from coronaria.cohort.demo import demo

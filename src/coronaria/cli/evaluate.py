@@ -1,36 +1,31 @@
 """`coronaria evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+import click
+
+from coronaria.cli.options import classes, models
+from coronaria.cli.terminal import say, track
 
 
-def command(
-    dataset: Annotated[Path, Argument(metavar="DATASET", help="A folder of images with their labels.")],
-    model: Annotated[list[str], Option(metavar="NAME|DIR", help="angio, oct, ct or a folder; repeats.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Where the scores and the page go.")],
-    split: Annotated[
-        str | None,
-        Option(metavar="NAME", help="train, val, test or all; by default the first of test, val and all."),
-    ] = None,
-    classes: Annotated[
-        Path | None, Option(metavar="FILE", help="Maps your class names onto targets.")
-    ] = None,
-) -> None:
-    """Score a model against labels, with intervals and the worst cases."""
-    from coronaria.cli.terminal import say, track
+@click.command("evaluate")
+@click.argument("dataset", type=Path)
+@models
+@click.option("--out", metavar="DIR", type=Path, required=True, help="Where the scores and the page go.")
+@click.option(
+    "--split", metavar="NAME", help="train, val, test or all; by default the first of test, val and all."
+)
+@classes
+def command(dataset: Path, out: Path, **options: Any) -> None:
+    """Score a model against labels, and show the worst cases.
+
+    DATASET is a folder of images with their labels.
+    """
     from coronaria.evaluation.page import evaluation_lines
     from coronaria.evaluation.run import PAGE_NAME, evaluate
 
-    evaluation = evaluate(
-        dataset,
-        model=model,
-        out=out,
-        split=split,
-        classes=classes,
-        track=lambda samples: track(samples, "Scoring"),
-    )
+    evaluation = evaluate(dataset, out=out, track=lambda samples: track(samples, "Scoring"), **options)
     for line in evaluation_lines(evaluation):
         say(line)
     say(f"Open {out / PAGE_NAME}")

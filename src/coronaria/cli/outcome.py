@@ -1,10 +1,9 @@
 """What `analyze` and `demo` print: progress, each fault on one line, and a short summary."""
 
+import sys
 from collections.abc import Callable
 
-import typer
-
-from coronaria.cli.terminal import Meter, say
+from coronaria.cli.terminal import FAILED, Meter, say
 from coronaria.cohort.run import Cohort, Watcher
 from coronaria.errors import InputError
 from coronaria.reports.summary import summary
@@ -60,4 +59,4 @@ def watch(work: Callable[[Watcher], Cohort]) -> None:
     )
     say(f"{', '.join(f'{count} {what}' for what, count in counts.items() if count)}. Open {page}")
     if cohort.failed:
-        raise typer.Exit(1)
+        sys.exit(FAILED)

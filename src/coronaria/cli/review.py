@@ -2,21 +2,26 @@
 
 import signal
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 
-def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `analyze` wrote.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free one.")] = 0,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    reader: Annotated[
-        str | None,
-        typer.Option(help="Who reads; the login name by default. Readers never see each other's work."),
-    ] = None,
-) -> None:
-    """Accept or correct results in the browser."""
+@click.command("review")
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="On loopback; 0 takes any free one."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "--reader",
+    metavar="NAME",
+    help="Who reads; the login name by default. Readers never see each other's work.",
+)
+def command(folder: Path, port: int, no_browser: bool, reader: str | None) -> None:
+    """Accept or correct results in the browser.
+
+    DIR is a folder that analyze wrote.
+    """
     from coronaria.review.server import serve
 
     # A service manager's stop then ends as Ctrl+C does, with the tables up to date.

@@ -1,18 +1,23 @@
 """`coronaria segment`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
+
+from coronaria.cli.options import models
+from coronaria.cli.terminal import FAILED, say, track
 
 
-def command(
-    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Files and folders.")],
-    model: Annotated[list[str], Option(metavar="NAME|DIR", help="angio, oct, ct or a folder; repeats.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Where the masks and COCO files go.")],
-) -> None:
-    """Write a model's masks and COCO polygons for each image."""
-    from coronaria.cli.terminal import say, track
+@click.command("segment")
+@click.argument("images", type=Path, nargs=-1, required=True)
+@models
+@click.option("--out", metavar="DIR", type=Path, required=True, help="Where the masks and COCO files go.")
+def command(images: tuple[Path, ...], model: tuple[str, ...], out: Path) -> None:
+    """Write a model's masks and COCO polygons for each image.
+
+    IMAGES are files and folders.
+    """
     from coronaria.pipeline.segmentation import segment
     from coronaria.reports.blocks import counted
 
@@ -22,4 +27,4 @@ def command(
     if done.images:
         say(f"Wrote {', '.join(done.coco_files)} for {counted(done.images, 'image')} into {out}")
     if done.failures:
-        raise Exit(1)
+        sys.exit(FAILED)

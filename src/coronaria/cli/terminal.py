@@ -1,4 +1,4 @@
-"""Lines and progress on the terminal."""
+"""Lines, progress and exit statuses."""
 
 import re
 import sys
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 T = TypeVar("T")
+
+FAILED, WRONG_CALL = 1, 2
 
 LOG_SECONDS = 30
 """Between lines of progress, where there is no terminal to draw a bar on."""
