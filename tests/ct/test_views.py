@@ -223,3 +223,12 @@ def test_real_reformats_are_followed_from_end_to_end(data, name, start, end):
     assert vessel.centreline_px[0] == pytest.approx(start, abs=20)
     assert vessel.centreline_px[-1] == pytest.approx(end, abs=20)
     assert all(each.diameter_stenosis_percent < 50 for each in result.lesions)
+
+
+def test_a_mild_plaque_does_not_draw_the_reference_down(read):
+    (artery,) = read(scan_of([reformat([(50, 21)], seed=seed, noise=8) for seed in range(4)])).ct.arteries
+    assert [plaque.stenosis_percent for plaque in artery.plaques] == [pytest.approx(21, abs=4)]
+
+
+def test_a_view_that_strays_at_one_end_shows_no_narrowing(read):
+    assert not read(demo_scan()).doubts

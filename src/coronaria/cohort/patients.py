@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
+from coronaria.reports.triage import is_unjudged
 from coronaria.reports.wording import is_doubted
 from coronaria.results.base import Evidence, Modality
 from coronaria.results.case import Case
@@ -66,7 +67,7 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
         occlusions=tuple(
             (scan, each) for scan, result in measured.items() for each in result.possible_occlusions
         ),
-        search=_weakest(measured.values(), "lesion_finding"),
+        search=_weakest((each for each in measured.values() if not is_unjudged(each)), "lesion_finding"),
         cad_rads=cad_rads,
         cad_rads_evidence=_weakest(ct_results, "lesion_finding", "lesion_sizing"),
         notes=tuple(notes),

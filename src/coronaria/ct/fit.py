@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
@@ -15,6 +16,9 @@ from coronaria.lumen.path import smooth
 POOLED_RADII = 1.6
 MAY_BE_CALCIUM, MUST_BE_CALCIUM = 1.12, 1.3
 """Times the brightness of blood, before the noise is added."""
+NOISE_MARGIN = 2.5
+SHOULDER_RADII, SHOULDER_FROM, SHOULDER_GAIN, MOST_GAIN = 3, 0.08, 1.2, 0.24
+"""Within this reach of a lumen that has lost that share, a section counts as brighter than it is."""
 CALCIUM_PENALTY = 7.0
 """By how much a deposit must lower a section's cost to be believed."""
 THINNEST_GAP, GAP_PER_LOSS = 0.55, 1.1
@@ -36,6 +40,8 @@ class Edges:
     wall: FloatArray
     """Its grey value."""
     calcified: BoolArray
+    bright: BoolArray
+    """Whether a deposit was fitted, and whether anything there outshines blood."""
     outlined: BoolArray
     """A pair: whether something darker than blood lies beside the lumen."""
     misfit: FloatArray
@@ -59,13 +65,14 @@ def fit_edges(strips: Sequence[Strip], optics: Optics) -> list[Edges]:
     fitted, _, _ = model.solve(sections, fitted, expected, spread, model.PLAIN, 3)
     fitted[:, CALCIUM] = 0
 
-    # A deposit no brighter than blood cannot be told from a branch, and is not sought.
+    # In a wide stretch, a deposit no brighter than blood cannot be told from a branch, and is not sought.
     inside = np.abs(sections.offsets) < usual[:, OUTER][:, 1:] + optics.blur_px
     peak = (sections.values * (inside & enclosed(sections.values > usual[:, [BLOOD]]))).max(axis=1)
-    brightness = (peak - 2.5 * optics.noise / optics.contrast) / usual[:, BLOOD]
-    if len(rows := np.flatnonzero(widened(brightness > MAY_BE_CALCIUM, 1))):
+    brightness = (peak - NOISE_MARGIN * optics.noise / optics.contrast) / usual[:, BLOOD]
+    suspicion = brightness * (1 + _beside_narrowing(fitted[:, RADIUS], strips, optics))
+    if len(rows := np.flatnonzero(widened(suspicion > MAY_BE_CALCIUM, 1))):
         with_calcium, its_cost = _with_calcium(sections[rows], usual[rows], play[rows])
-        better = (its_cost < cost[rows]) | (brightness[rows] > MUST_BE_CALCIUM)
+        better = (its_cost < cost[rows]) | (suspicion[rows] > MUST_BE_CALCIUM)
         fitted[rows[better]], cost[rows[better]] = with_calcium[better], its_cost[better]
 
     columns = (
@@ -74,11 +81,20 @@ def fit_edges(strips: Sequence[Strip], optics: Optics) -> list[Edges]:
         _outline(sections, fitted, usual[:, [WALL]]),
         optics.fat + optics.contrast * fitted[:, WALL],
         fitted[:, CALCIUM].max(axis=1) > 0.3,
+        widened(brightness > MAY_BE_CALCIUM, 1),
         darkest_sides(sections.values) < OUTLINED_BELOW * usual[:, [BLOOD]],
         cost / (np.median(cost) + 1e-6),
     )
     ends = np.cumsum([len(strip.values) for strip in strips[:-1]], dtype=int)
     return [Edges(*own) for own in zip(*(np.split(column, ends) for column in columns), strict=True)]
+
+
+def _beside_narrowing(radius: FloatArray, strips: Sequence[Strip], optics: Optics) -> FloatArray:
+    """Blur dims a narrow lumen, so between a lesion's shoulders a deposit may be no brighter than blood."""
+    per_radius = strips[0].points_per_radius
+    share = smooth(radius / (stacked(strips, "healthy_px") * optics.mask_scale), per_radius / 2)
+    least = cv2.erode(share[:, None], np.ones((2 * round(SHOULDER_RADII * per_radius) + 1, 1)))[:, 0]
+    return np.asarray(np.clip(SHOULDER_GAIN * (1 - least - SHOULDER_FROM), 0, MOST_GAIN))
 
 
 def _with_calcium(sections: Sections, usual: FloatArray, play: FloatArray) -> tuple[FloatArray, FloatArray]:

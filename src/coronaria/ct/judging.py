@@ -100,6 +100,9 @@ def disagreements(lumens: Sequence[Lumen], reading: Reading) -> Iterator[str]:
     for lumen, vessel in zip(lumens, reading.vessels, strict=True):
         reference = np.array(vessel.reference_px) / 2
         alone = (lumen.radii < 0.45 * reference) & (lumen.radius > 0.75 * reference) & measured_points(vessel)
+        # A trace that strays onto something thin at one end does not open again.
+        wide = lumen.radii > 0.75 * reference
+        alone &= (wide.cumsum(axis=1) > 0) & (wide[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
         frames = [
             view.frame
             for view, own in zip(lumen.views, alone, strict=True)

@@ -76,7 +76,9 @@ class Wall:
     @cached_property
     def calcified(self) -> BoolArray:
         """Bright, or fitted as a deposit inside the wall, in more views than chance would give."""
-        fitted = self.lumen.gather([view.edges.calcified for view in self.lumen.views]) > 0
+        fitted = (
+            self.lumen.gather([view.edges.calcified & view.edges.bright for view in self.lumen.views]) > 0
+        )
         views = ((self._calcium > 0).any(axis=2) | fitted).sum(axis=0)
         return np.asarray(views > len(self.lumen.views) / 8)
 

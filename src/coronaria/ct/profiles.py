@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from coronaria.arrays import Array, FloatArray
+from coronaria.arrays import Array, BoolArray, FloatArray
 from coronaria.ct.joining import Lumen
 from coronaria.ct.strips import healthy_radius, widened
 from coronaria.lumen.path import runs, smooth, stretches
@@ -19,6 +19,8 @@ MERGED = "no edge against the blood around it"
 STEP_DOWN = 0.1
 """A healthy width that falls by this share within two diameters has passed a branch."""
 STUMP_SHARE = 0.7
+DIP, DIP_SHOULDER_RADII = 0.06, 1.5
+"""A stretch that has lost this share cannot lower the reference, nor can its shoulders."""
 
 
 def view_profile(lumen: Lumen, artery: str | None, shape: tuple[int, ...], aspect: float) -> Profile:
@@ -69,7 +71,15 @@ def _profile(lumen: Lumen, artery: str | None, reasons: Array) -> Profile:
         artery=artery,
         unmeasured=stretches(reasons),
         forks=_steps_down(lumen),
+        suspect=tuple(runs(_dips(lumen))),
     )
+
+
+def _dips(lumen: Lumen) -> BoolArray:
+    """A mild plaque is long and shallow, and would draw the reference down into itself."""
+    healthy = healthy_radius(lumen.radius, lumen.radius_in_points)
+    dipped = smooth(lumen.radius, lumen.radius_in_points / 2) < (1 - DIP) * healthy
+    return widened(dipped, round(DIP_SHOULDER_RADII * lumen.radius_in_points))
 
 
 def _ends(lumen: Lumen) -> Array:
