@@ -92,3 +92,11 @@ def test_running_a_model_loads_no_torch_and_reports_no_usage():
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "1"]
+
+
+def test_a_card_from_a_later_release_names_the_step_that_is_missing(vessels_only):
+    card = open_folder(vessels_only).card
+    later = replace(card.networks[0], preprocessing=("window", "wavelets"))
+    write_record(vessels_only / CARD_NAME, replace(card, networks=(later,)))
+    with pytest.raises(InputError, match="no 'wavelets'; upgrade"):
+        open_folder(vessels_only)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
+from math import dist, exp
 
 import numpy as np
 
@@ -82,27 +83,25 @@ class _Walker:
 
     def walk_all(self) -> list[_Walk]:
         walks: list[_Walk] = []
-        while self.unused:
-            self._wait(self._root(), None)
+        for root in sorted(self.unused, key=self._appeal, reverse=True):
+            if root in self.unused:
+                self._wait(root, None)
             while self.waiting:
                 _, _, link, parent = heappop(self.waiting)
                 if link in self.unused:
                     walks.append(self._walk(link, parent, len(walks)))
         return walks
 
-    def _root(self) -> Link:
-        def appeal(link: Link) -> float:
-            free = len(self.graph.exits[link.start]) == 1
-            radii = np.sort(self._beyond(link).radius_px[:80])
-            width = float(radii[len(radii) // 2 :].mean()) if free else self.calibres[link]
-            width *= (1 if free else 0.62) * min(1, 0.6 + len(link.points) / 40)
-            if self.root_px is None:
-                return width
-            return float(
-                width * (1 + (1 if free else 0.3) * np.exp(-np.hypot(*(link.points[0] - self.root_px)) / 60))
-            )
-
-        return max(self.unused, key=appeal)
+    def _appeal(self, link: Link) -> float:
+        """Of a link as a tree's start: wide, long, free, and near the given root."""
+        free = len(self.graph.exits[link.start]) == 1
+        radii = np.sort(self._beyond(link).radius_px[:80])
+        width = float(radii[len(radii) // 2 :].mean()) if free else self.calibres[link]
+        width *= (1 if free else 0.62) * min(1, 0.6 + len(link.points) / 40)
+        if self.root_px is None:
+            return width
+        nearness = exp(-dist(link.points[0], self.root_px) / 60)
+        return width * (1 + (1 if free else 0.3) * nearness)
 
     def _wait(self, link: Link, parent: int | None, *, last: bool = False) -> None:
         heappush(self.waiting, (last * 1e6 - self.calibres[link], next(self.order), link, parent))

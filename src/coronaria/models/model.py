@@ -3,18 +3,19 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from coronaria.arrays import Array, FloatArray
-from coronaria.errors import UsageError
+from coronaria.errors import InputError, UsageError
 from coronaria.filters.layouts import Layout, fit_layout
 from coronaria.filters.steps import preprocess
 from coronaria.models.card import CARD_NAME, Card, Network, Target
 from coronaria.models.prediction import Prediction, TargetMap
-from coronaria.models.runtime import run_graph
+from coronaria.models.runtime import run_graph, stamp
 from coronaria.results.base import Evidence
 from coronaria.results.result import ModelUse
 from coronaria.results.stored import read_record
@@ -36,10 +37,13 @@ class ModelFolder:
     @cached_property
     def sha256(self) -> str:
         """Of the card and the graphs: all that can change a result."""
-        digest = hashlib.sha256()
-        for file in (self.path / CARD_NAME, *map(self.graph, self.card.networks)):
-            digest.update(file.read_bytes())
-        return digest.hexdigest()
+        files = (self.path / CARD_NAME, *map(self.graph, self.card.networks))
+        return _digest(files, tuple(map(stamp, files)))
+
+
+@lru_cache(maxsize=8)
+def _digest(files: tuple[Path, ...], _stamps: object) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -145,7 +149,12 @@ def open_folder(name: str | Path) -> ModelFolder:
     if not (path / CARD_NAME).is_file():
         shipped = ", ".join(SHIPPED_NAMES)
         raise UsageError(f"{name}: no model here; give a folder that `train` wrote, or one of {shipped}")
-    return ModelFolder(path, read_record(path / CARD_NAME, Card))
+    card = read_record(path / CARD_NAME, Card)
+    for network in card.networks:
+        for kind, part in (("layouts", network.layout), *(("steps", step) for step in network.preprocessing)):
+            if not (part.isidentifier() and find_spec(f"coronaria.filters.{kind}.{part}")):
+                raise InputError(f"{path / CARD_NAME}: this release has no {part!r}; upgrade coronaria")
+    return ModelFolder(path, card)
 
 
 def load_model(names: str | Path | Iterable[str | Path]) -> Model:

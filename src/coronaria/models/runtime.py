@@ -17,17 +17,22 @@ PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
 def run_graph(path: Path, inputs: Mapping[str, Array]) -> dict[str, Array]:
     """Run an ONNX file, on as many threads as `OMP_NUM_THREADS` allows."""
-    try:
-        stamp = path.stat().st_mtime_ns
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; copy the whole model folder") from error
-    session = _session(path, stamp)
+    session = _session(path, stamp(path))
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(names, dict(inputs)), strict=True))
 
 
+def stamp(path: Path) -> tuple[int, int]:
+    """Changes whenever a model's file does, so that what was read from it can be kept."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; copy the whole model folder") from error
+    return status.st_mtime_ns, status.st_size
+
+
 @lru_cache(maxsize=8)
-def _session(path: Path, _stamp: int) -> Any:
+def _session(path: Path, _stamp: tuple[int, int]) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
