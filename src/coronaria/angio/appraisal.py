@@ -24,6 +24,8 @@ FLANK_DIAMETERS, LONGEST_WAIST_DIAMETERS = 3, 8
 PLAIN_DEPTH, PLAIN_SCATTER, PLAIN_TIGHT_SCATTER = 6.0, 0.06, 0.05
 """Whatever its score, a narrowing stands when it is this many times deeper than its flanks are uneven, and
 they are even to this share. The network has only learnt the lesions that readers mark."""
+CLEAR_CONTRAST, MAIN_ARTERY = 15, 0.5
+"""A side branch gets neither allowance, unless its depth is so many times the noise."""
 
 
 class Signs(NamedTuple):
@@ -45,16 +47,16 @@ class Signs(NamedTuple):
 
 # From `python -m benchmarks.accuracy.qca_score DATA`, for the shipped model.
 WEIGHTS = Signs(
-    model_at_throat=0.38,
-    model_anywhere=0.121,
-    sustained_loss=5.05,
-    size=1.089,
-    distal_size=1.1,
-    evenness=0.435,
-    contrast=-0.569,
-    stray=-2.895,
+    model_at_throat=0.408,
+    model_anywhere=0.104,
+    sustained_loss=3.451,
+    size=0.743,
+    distal_size=0.604,
+    evenness=0.375,
+    contrast=-0.53,
+    stray=0.202,
 )
-INTERCEPT = -2.817
+INTERCEPT = -1.958
 
 
 class Appraisal(NamedTuple):
@@ -62,6 +64,8 @@ class Appraisal(NamedTuple):
     tight: bool
     plain: bool
     """The measurement alone leaves no doubt."""
+    faint_branch: bool
+    """Noise and overlapping shadows pinch such a vessel as cleanly as a lesion does."""
     tacked_on: bool
     """It is only the bridge to a piece that may be no branch, such as a catheter that passes by."""
 
@@ -71,15 +75,14 @@ class Appraisal(NamedTuple):
 
     @property
     def stands(self) -> bool:
-        least = MIN_SCORE
-        if self.tight:
-            even = self.signs.evenness > -log(EVEN_SCATTER) and self.signs.distal_size > log(EVEN_RECOVERY)
-            least = NEAR_MISS_SCORE if even else MIN_TIGHT_SCORE
-        return not self.tacked_on and (self.plain or self.score >= least)
+        even = self.signs.evenness > -log(EVEN_SCATTER) and self.signs.distal_size > log(EVEN_RECOVERY)
+        allowed = self.plain or (even and self.score >= NEAR_MISS_SCORE)
+        sure = self.score >= (MIN_TIGHT_SCORE if self.tight else MIN_SCORE)
+        return not self.tacked_on and (sure or (allowed and not self.faint_branch))
 
     @property
     def near_miss(self) -> bool:
-        return self.tight and not self.stands and self.score >= NEAR_MISS_SCORE
+        return self.tight and not self.stands and (self.plain or self.score >= NEAR_MISS_SCORE)
 
 
 def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> Appraisal:
@@ -120,6 +123,8 @@ def appraise(lesion: Lesion, fit: Fit, profile: Profile, smallest_px: float) -> 
         signs,
         tight=tight,
         plain=bool(opens_again and calm_scatter <= most_scatter),
+        faint_branch=signs.contrast < log(CLEAR_CONTRAST)
+        and bool(np.mean(fit.course.main[first : last + 1]) < MAIN_ARTERY),
         tacked_on=at_origin
         and any(start <= last for start, _ in fit.course.bridged)
         and bool(np.mean(fit.course.main[throat:]) < MIN_MAIN_BEYOND_BRIDGE),
