@@ -149,3 +149,9 @@ def test_calibration_on_a_known_length_allows_for_oblong_pixels():
     assert corrected_calibration(Calibration(pixel_aspect=2), [clicks]).mm_per_pixel == pytest.approx(0.2)
     with pytest.raises(InputError, match="two separate points"):
         corrected_calibration(SCALE, [fix.CalibrateOnLength(start_px=(3, 3), end_px=(3, 3), length_mm=10)])
+
+
+@pytest.mark.parametrize(("upstream", "artery"), [("6", "LAD"), ("5", None)])
+def test_an_unnamed_stretch_keeps_the_artery_from_which_it_goes_on(upstream, artery):
+    (lesion,) = read(FOCAL, segments=(Stretch(0, 100, upstream),)).lesions
+    assert (lesion.segment, lesion.artery) == ("unnamed", artery)

@@ -101,7 +101,15 @@ class Readout:
 
     def _names(self, point: int) -> tuple[str, str | None]:
         name = self.profile.segment_at(point) or UNNAMED
-        return name, SEGMENTS_BY_NAME[name].artery if name in SEGMENTS_BY_NAME else self.profile.artery
+        if name in SEGMENTS_BY_NAME:
+            return name, SEGMENTS_BY_NAME[name].artery
+        # An unnamed stretch belongs to the artery from which it goes on; the left main goes on as either.
+        upstream = [
+            SEGMENTS_BY_NAME[each.label].artery
+            for each in self.profile.segments
+            if each.last < point and each.label in SEGMENTS_BY_NAME
+        ]
+        return name, upstream[-1] if upstream and upstream[-1] != "LM" else self.profile.artery
 
     def _kinds(self, narrowing: Narrowing, reference: float, length: float) -> tuple[str, ...]:
         profile, along = self.profile, self.profile.distance_px
