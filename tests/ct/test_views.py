@@ -141,6 +141,14 @@ def test_a_napkin_ring_counts_as_one_feature(read):
     assert (before.cad_rads, after.cad_rads) == ("CAD-RADS 3", "CAD-RADS 3/HRP")
 
 
+def test_a_reader_removes_a_false_plaque_but_not_a_lesion_s(read):
+    scan = scan_of([reformat([(30, 60)], calcium=[75])])
+    marks = [MarkPoint(frame=1, what="no_plaque", position_px=on_tube(at)) for at in (30, 75)]
+    before, after = (result.ct.arteries[0].plaques for result in (read(scan), read(scan, *marks)))
+    assert len(before) == 2
+    assert after == before[:1]
+
+
 def test_a_reader_settles_the_left_main(read):
     scan = scan_of([reformat([(18, 60)])], description="CPR LAD")
     assert read(scan).cad_rads == "CAD-RADS 3; left main not excluded: possibly 4B"

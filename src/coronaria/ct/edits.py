@@ -1,4 +1,4 @@
-"""A reader's corrections that only CT has: those made on another view, the left main's end, a napkin ring."""
+"""The corrections that only CT has: those made on another view, the left main's end, marks on plaque."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -17,6 +17,7 @@ from coronaria.ct.strips import Strip, cut_strip, grey_values
 from coronaria.ct.survey import survey
 from coronaria.lumen.edges import half_maximum
 from coronaria.lumen.path import resample, sample, smooth
+from coronaria.lumen.recent import keeping_recent
 from coronaria.results.ct import CtMarks, ViewMarks
 from coronaria.scans.scan import Scan
 
@@ -27,21 +28,12 @@ class Lumens:
     block: Block | None = None
 
 
-_recent: list[tuple[Scan, CtMarks, str, Lumens]] = []
-
-
+@keeping_recent
 def measured_lumens(scan: Scan, marks: CtMarks, method: str) -> Lumens:
-    """The last two answers are kept, so that a correction is measured again at once."""
-    for known in tuple(_recent):
-        if known[0] is scan and known[1:3] == (marks, method):
-            return known[3]
     if marks.kind == "views":
-        lumens = Lumens([_in_views(scan, marks, method)])
-    else:
-        block = Block(scan, marks)
-        lumens = Lumens(_in_block(scan, marks, block, method), block)
-    _recent[:] = [*_recent[-1:], (scan, marks, method, lumens)]
-    return lumens
+        return Lumens([_in_views(scan, marks, method)])
+    block = Block(scan, marks)
+    return Lumens(_in_block(scan, marks, block, method), block)
 
 
 def _in_views(scan: Scan, marks: CtMarks, method: str) -> Lumen:

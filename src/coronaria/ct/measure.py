@@ -69,7 +69,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
     reading = _completed(reading, lumens.each, marks, lengthwise)
 
     walls = [Wall(*pair, lengthwise, method) for pair in zip(lumens.each, reading.vessels, strict=True)]
-    rings = marked_points(profiles, corrections, "napkin_ring")
+    rings, denials = (marked_points(profiles, corrections, what) for what in ("napkin_ring", "no_plaque"))
     plaques = [
         plaque
         for number, wall in enumerate(walls)
@@ -77,6 +77,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
             number,
             [lesion.extent for lesion in reading.lesions if lesion.vessel == number],
             [point for vessel, point in rings if vessel == number],
+            [point for vessel, point in denials if vessel == number],
         )
     ]
     arteries = artery_findings(reading, walls, plaques, lengthwise)

@@ -88,9 +88,16 @@ class Wall:
         return np.asarray((1 - np.divide(vessel.diameter_px, vessel.reference_px)) * measured_points(vessel))
 
     def plaques(
-        self, number: int, lesions: Sequence[tuple[int, int]], napkin_rings: Sequence[int]
+        self,
+        number: int,
+        lesions: Sequence[tuple[int, int]],
+        napkin_rings: Sequence[int],
+        denials: Sequence[int],
     ) -> list[Plaque]:
-        """Return each stretch that holds a lesion, calcium or a lesser narrowing that the model sees too."""
+        """Return each stretch that holds a lesion, calcium or a lesser narrowing that the model sees too.
+
+        A plaque at one of the reader's `denials` is left out, unless it holds a lesion.
+        """
         vessel, reach = self.vessel, max(1, round(self.lumen.radius_in_points))
         readable, loss = measured_points(vessel), smooth(self._loss, reach / 2)
         seen = [
@@ -113,6 +120,10 @@ class Wall:
             self._plaque(number, first, last, any(first <= at <= last for at in napkin_rings))
             for first, last in runs(joined[:, 0] > 0)
             if last > first
+            and (
+                any(first <= start <= last for start, _ in lesions)
+                or not any(first - reach <= at <= last + reach for at in denials)
+            )
         ]
 
     def _plaque(self, number: int, first: int, last: int, napkin_ring: bool) -> Plaque:

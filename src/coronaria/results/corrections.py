@@ -72,7 +72,7 @@ class MarkStretch(_Correction, frozen=True):
 
 
 class MarkPoint(_Correction, frozen=True):
-    what: Literal["occlusion", "napkin_ring", "left_main_end"]
+    what: Literal["occlusion", "napkin_ring", "no_plaque", "left_main_end"]
     position_px: Point
 
 

@@ -23,8 +23,8 @@ from coronaria.models.prediction import Prediction
 from coronaria.models.regions import find_regions
 from coronaria.training.device import DEVICE
 from coronaria.training.job import Budget, Job
-from coronaria.training.networks import Probabilities
 from coronaria.training.scores import card_scores, predict_samples
+from coronaria.training.stages import teacher_of
 from coronaria.training.thresholds import choose_thresholds
 
 
@@ -40,14 +40,12 @@ class LiveModel(Model):
         card = Card(name=spec.name, modality="angio", recipe="", networks=(spec,))
         return cls((ModelFolder(job.out, card),), spec, network)
 
-    @torch.no_grad()
     def predict(
         self, image: Array, outputs: Collection[str] | None = None, *, fit: LayoutFitter = fit_layout
     ) -> Prediction:
         layout, grid = prepare(image, self.spec, fit)
-        batch = (
-            Probabilities(self.network, self.spec).to(DEVICE).eval()(torch.from_numpy(grid)[None].to(DEVICE))
-        )
+        wanted = [*(target.name for target in self.spec.targets), *self.spec.picture_outputs]
+        batch = teacher_of(self.network, self.spec, wanted)(torch.from_numpy(grid)[None].to(DEVICE))
         found = {name: values[0].cpu().numpy() for name, values in batch.items()}
         maps = {target.name: target_map(target, layout, found) for target in self.spec.targets}
         return Prediction(maps, {name: found[name] for name in self.spec.picture_outputs})

@@ -86,6 +86,7 @@ const TOOLS = [
   stretchTool("s", "Stent", "stent"),
   stretchTool("g", "Graft", "graft"),
   pointTool("k", "Napkin ring", "napkin_ring", ["ct"]),
+  { ...pointTool("v", "No plaque here", "no_plaque", ["ct"]), hint: "No plaque here: click it. One with a lesion stays until you reject that" },
   pointTool("m", "Left main's end", "left_main_end", ["ct"]),
   {
     key: "c", label: "Scale: catheter", for: ["angio"], clicks: 2, hint: "Catheter: click two points along a straight part",
