@@ -112,23 +112,27 @@ def as_dicom_seg(folder):
             PatientID=f"ID{seed}7",
             NumberOfFrames=None,
         )
-        source = pydicom.dcmread(path)
-        for keyword in (
-            "PatientBirthDate",
-            "PatientSex",
-            "StudyID",
-            "StudyDate",
-            "StudyTime",
-            "AccessionNumber",
-        ):
-            source.setdefault(keyword, "")
-        segment = highdicom.seg.SegmentDescription(1, "vessel", codes.SCT.Tissue, codes.SCT.Artery, "MANUAL")
-        uids = {"series_instance_uid": highdicom.UID(), "sop_instance_uid": highdicom.UID()}
-        made_by = dict.fromkeys(("manufacturer", "manufacturer_model_name", "software_versions"), "test")
-        highdicom.seg.Segmentation(
-            [source], mask, "BINARY", [segment], series_number=2, instance_number=1, device_serial_number="1",
-            **uids, **made_by,
-        ).save_as(folder / f"SEG{seed}")  # fmt: skip
+        write_seg(path, mask, folder / f"SEG{seed}")
+
+
+def write_seg(path, mask, out):
+    source = pydicom.dcmread(path)
+    for keyword in (
+        "PatientBirthDate",
+        "PatientSex",
+        "StudyID",
+        "StudyDate",
+        "StudyTime",
+        "AccessionNumber",
+    ):
+        source.setdefault(keyword, "")
+    segment = highdicom.seg.SegmentDescription(1, "vessel", codes.SCT.Tissue, codes.SCT.Artery, "MANUAL")
+    uids = {"series_instance_uid": highdicom.UID(), "sop_instance_uid": highdicom.UID()}
+    made_by = dict.fromkeys(("manufacturer", "manufacturer_model_name", "software_versions"), "test")
+    highdicom.seg.Segmentation(
+        [source], mask, "BINARY", [segment], series_number=2, instance_number=1, device_serial_number="1",
+        **uids, **made_by,
+    ).save_as(out)  # fmt: skip
 
 
 FORMS = {
@@ -380,3 +384,10 @@ def test_a_model_written_inside_the_set_is_not_taken_for_labels(tmp_path):
     folder = write_pairs(tmp_path / "set", NAMES)
     write_coco(folder / "model" / "pseudo-labels" / "vessel.coco.json", {"a.png": []})
     assert len(load(folder).samples) == 3
+
+
+def test_two_readers_seg_objects_are_not_joined(folder):
+    as_dicom_seg(folder)
+    write_seg(folder / "images/a.dcm", np.roll(MASKS["a"], 1, axis=0), folder / "SEG second read")
+    with pytest.raises(InputError, match="outlines the same vessel; keep one"):
+        load(folder)

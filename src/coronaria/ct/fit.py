@@ -94,7 +94,8 @@ def _beside_narrowing(radius: FloatArray, strips: Sequence[Strip], optics: Optic
     per_radius = strips[0].points_per_radius
     share = smooth(radius / (stacked(strips, "healthy_px") * optics.mask_scale), per_radius / 2)
     least = cv2.erode(share[:, None], np.ones((2 * round(SHOULDER_RADII * per_radius) + 1, 1)))[:, 0]
-    return np.asarray(np.clip(SHOULDER_GAIN * (1 - least - SHOULDER_FROM), 0, MOST_GAIN))
+    saturated = (stacked(strips, "clipped") > 0).any(axis=1)
+    return np.asarray(np.clip(SHOULDER_GAIN * (1 - least - SHOULDER_FROM), 0, MOST_GAIN) * ~saturated)
 
 
 def _with_calcium(sections: Sections, usual: FloatArray, play: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coronaria.arrays import ByteArray
+from coronaria.arrays import Array, ByteArray
 from coronaria.datasets.classes import Meaning, Vocabulary
 from coronaria.datasets.folder import Folder, refuse_unlabelled
 from coronaria.datasets.mask_values import is_default_name
@@ -18,6 +18,11 @@ from coronaria.scans.dicom_file import read_header, stated_frames
 from coronaria.scans.header import text
 from coronaria.scans.kinds import kind_of
 from coronaria.scans.segmentations import read_segmentation
+
+SAME_OBJECT = 0.5
+"""Outlines that share this much of the smaller one are two readings of one thing."""
+
+Drawn = tuple[Meaning, Mask, Path]
 
 
 def read_dicom_seg(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
@@ -31,7 +36,7 @@ def read_dicom_seg(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None
         for path, header in headers.items()
         if path not in objects and "Rows" in header
     }
-    drawn: dict[tuple[Path, int], list[tuple[Meaning, Mask]]] = defaultdict(list)
+    drawn: dict[tuple[Path, int], list[Drawn]] = defaultdict(list)
     labelled: dict[Path, set[str]] = defaultdict(set)
     for path in objects:
         found = read_segmentation(path)
@@ -49,7 +54,9 @@ def read_dicom_seg(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None
                 raise InputError(f"{path}: its size is not that of {image}; export it on the image's grid")
             labelled[image] |= {meaning.target.name for meaning in meanings.values() if meaning}
             if meaning := meanings.get(plane.segment):
-                drawn[image, plane.source_frame].append((meaning, Mask.of(plane.mask)))
+                planes = drawn[image, plane.source_frame]
+                _refuse_second_reading(planes, meaning, plane.mask, path)
+                planes.append((meaning, Mask.of(plane.mask), path))
     series = {
         text(headers[image], "SeriesInstanceUID")
         for image in labelled
@@ -76,8 +83,19 @@ def read_dicom_seg(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None
     return folder.labelled_set(samples, (vocabulary.targets[name] for name in names_used))
 
 
-def _read_labels(planes: Sequence[tuple[Meaning, Mask]], labelled: set[str]) -> Mapping[str, ByteArray]:
+def _refuse_second_reading(planes: Sequence[Drawn], meaning: Meaning, mask: Array, path: Path) -> None:
+    """Two readers' outlines, joined, would be wider than either."""
+    for known, earlier, file in planes:
+        if known == meaning and file != path:
+            one, other = mask > 0, earlier.array() > 0
+            if (one != other).any() and (one & other).sum() > SAME_OBJECT * min(one.sum(), other.sum()):
+                raise InputError(
+                    f"{path}: {file.name} outlines the same {known.target.name}; keep one of the two"
+                )
+
+
+def _read_labels(planes: Sequence[Drawn], labelled: set[str]) -> Mapping[str, ByteArray]:
     labels = {name: np.zeros(planes[0][1].shape, np.uint8) for name in sorted(labelled)}
-    for meaning, mask in planes:
+    for meaning, mask, _ in planes:
         labels[meaning.target.name][mask.array() > 0] = meaning.label
     return labels

@@ -84,7 +84,10 @@ def _numbers(values: Array, path: Path) -> dict[int, str]:
 
 
 def _no_mask(path: Path) -> InputError:
-    return InputError(f"{path}: looks like an image, not a mask; check that the folders are not swapped")
+    return InputError(
+        f"{path}: looks like an image, not a mask; check that the folders are not swapped, "
+        "and save a coloured mask as PNG"
+    )
 
 
 def _whole_numbers(values: Array, path: Path) -> Array:
