@@ -32,7 +32,7 @@ def choose_thresholds(networks: Sequence[Network], validation: SeenByTarget) -> 
 def _tuned(target: Target, seen: Sequence[Seen]) -> Target:
     if not any(((each.labels > 0) & (each.labels != UNKNOWN)).any() for each in seen):
         return target
-    dice = np.mean([_dice_by_level(each) for each in seen], axis=0)
+    dice = np.nanmean([_dice_by_level(each) for each in seen], axis=0)
     good = LEVELS[dice >= dice.max() - TIE]
     target = replace(target, threshold=float(good[np.abs(good - 0.5).argmin()]))
     drawn = [each for each in seen if target.name in each.sample.annotations]
@@ -40,13 +40,15 @@ def _tuned(target: Target, seen: Sequence[Seen]) -> Target:
 
 
 def _dice_by_level(seen: Seen) -> FloatArray:
+    """NaN where neither side has anything: as a success, that would silence every rare target."""
     known = seen.labels != UNKNOWN
     probability, true = seen.found.probability()[known], seen.labels[known] > 0
     found, shared = (
         np.histogram(values, [*LEVELS, np.inf])[0][::-1].cumsum()[::-1]
         for values in (probability[probability >= LEVELS[0]], probability[true])
     )
-    return np.asarray((2 * shared + 1) / (found + true.sum() + 1))
+    total = found + true.sum()
+    return np.where(total > 0, 2 * shared / np.maximum(total, 1), np.nan)
 
 
 def _with_min_score(target: Target, seen: Sequence[Seen]) -> Target:
