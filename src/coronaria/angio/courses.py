@@ -116,16 +116,20 @@ def _obstacles(
     healthy = without_notches(radius, 41)
     reasons, forks = np.full(len(radius), "", object), []
     low, high = branch.points.min(axis=0) - 30, branch.points.max(axis=0) + 30
+    own, longest_spur = _complex(branch.points)[:, None], SPUR_RADII * healthy.max()
     for other, other_radius in calibres.items():
         points = branches[other].points
-        near = np.flatnonzero(((points > low) & (points < high)).all(axis=1))[::2]
-        spur = branches[other].free_end and len(points) < SPUR_RADII * healthy.max()
-        if other == number or spur or not len(near):
+        if other == number or (branches[other].free_end and len(points) < longest_spur):
             continue
-        distances = np.abs(_complex(branch.points)[:, None] - _complex(points[near]))
+        within = (points > low) & (points < high)
+        if not len(near := (within[:, 0] & within[:, 1]).nonzero()[0][::2]):
+            continue
+        distances = np.abs(own - _complex(points[near]))
         sizeable = other_radius[near] >= SIZEABLE * healthy[:, None]
         touching = (distances < 0.6 * radius[:, None] + 1.15 * other_radius[near] + 1) & sizeable
         spoilt = touching.any(axis=1)
+        if not spoilt.any():
+            continue
         if branches[other].parent == number:
             fork = int(distances[:, 0].argmin())
             forks += [fork] if spoilt[fork] else []

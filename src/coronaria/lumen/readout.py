@@ -131,7 +131,7 @@ class Readout:
 
 
 def _values(values: FloatArray) -> tuple[float, ...]:
-    return tuple(np.nan_to_num(values.astype(float)).round(3).tolist())
+    return tuple(np.where(np.isfinite(values), values, 0).astype(float).round(3).tolist())
 
 
 def _points(points: FloatArray) -> tuple[Point, ...]:
