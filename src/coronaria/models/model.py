@@ -1,7 +1,7 @@
 """A model folder, or several joined, ready to run."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
@@ -11,6 +11,7 @@ import numpy as np
 
 from coronaria.arrays import Array, FloatArray
 from coronaria.errors import InputError, UsageError
+from coronaria.files import Paths, several
 from coronaria.filters.layouts import Layout, fit_layout
 from coronaria.filters.steps import preprocess
 from coronaria.models.card import CARD_NAME, Card, Network, Target
@@ -157,6 +158,6 @@ def open_folder(name: str | Path) -> ModelFolder:
     return ModelFolder(path, card)
 
 
-def load_model(names: str | Path | Iterable[str | Path]) -> Model:
+def load_model(names: Paths) -> Model:
     """Load one model or join several; where two have a target, the first supplies it."""
-    return Model(tuple(map(open_folder, [names] if isinstance(names, str | Path) else names)))
+    return Model(tuple(map(open_folder, several(names))))

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from coronaria.datasets.checks import prepare_sets, without_held_out
 from coronaria.datasets.load import load_set
 from coronaria.datasets.unlabelled import load_unlabelled
 from coronaria.errors import UsageError, require_extra
+from coronaria.files import Paths, several
 from coronaria.models.card import Card
 from coronaria.models.model import Model, ModelFolder, open_folder
 from coronaria.training.folds import cross_validate
@@ -22,7 +23,7 @@ SIZES = range(2 * SIZE_STEP, 2049, SIZE_STEP)
 
 
 def train(
-    datasets: str | Path | Iterable[str | Path],
+    datasets: Paths,
     *,
     recipe: str,
     out: str | Path,
@@ -43,7 +44,7 @@ def train(
     budget = Budget(None if minutes is None else time.monotonic() + 60 * minutes)
     _check_call(recipe, minutes, size, unlabelled)
     modality = RECIPES[recipe]
-    out, paths = Path(out), [*map(Path, [datasets] if isinstance(datasets, str | Path) else datasets)]
+    out, paths = Path(out), [*map(Path, several(datasets))]
     earlier = None if start is None else Path(start) if Path(start).is_file() else open_folder(start)
     if isinstance(earlier, ModelFolder) and earlier.card.modality != modality:
         raise UsageError(
