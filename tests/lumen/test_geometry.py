@@ -105,3 +105,10 @@ def test_chords_read_a_lumen_narrower_than_the_blur():
     assert chords.diameter == pytest.approx(diameter, abs=0.15)
     assert chords.centre == pytest.approx(0.7, abs=0.05)
     assert chords.blur_px == pytest.approx(1.5, abs=0.1)
+
+
+@pytest.mark.parametrize("shape", [(60,), (60, 1), (60, 24), (60, 3, 2)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_smoothing_is_that_of_scipy_away_from_the_ends(shape, order):
+    values = np.asarray(np.random.default_rng(0).random(shape), order=order)
+    assert smooth(values, 2.0)[7:-7] == pytest.approx(gaussian_filter1d(values, 2.0, axis=0, radius=7)[7:-7])

@@ -10,7 +10,7 @@ from coronaria.angio.canvas import Canvas
 from coronaria.angio.catheter import CATHETER, catheter_points
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.lumen.chords import Chords, Sections, fit_chords, section_offsets
-from coronaria.lumen.path import normals, point_labels, runs, sample, straighten, stretches
+from coronaria.lumen.path import normals, places_across, point_labels, runs, sample, stretches
 from coronaria.lumen.profile import Profile
 from coronaria.results.angio import Course
 from coronaria.results.findings import Stretch
@@ -96,16 +96,15 @@ def cut_sections(
     """`taken` is 1 where any vessel lies."""
     radius = without_notches(radius)
     offsets = section_offsets(radius)
-    places = points[:, None] + normals(points)[:, None] * offsets[..., None]
+    places = places_across(points, offsets)
     usable = np.clip(sample(canvas.margin_px, places) - 1.5, 0, 1)
     if taken is not None:
         usable *= 1 - sample(taken, places) * (np.abs(offsets) > radius[:, None] + OWN_MARGIN_PX)
-    values = straighten(canvas.attenuation, points, offsets)
+    values = sample(canvas.attenuation, places, cv2.INTER_CUBIC)
     return Sections(values=values, offsets=offsets, usable=usable, radius_px=radius, plain=plain)
 
 
 def without_notches(radius: FloatArray, longest: int = 9) -> FloatArray:
     """A mask's radius dips wherever its skeleton passes the crotch of a fork."""
-    return np.asarray(
-        cv2.morphologyEx(radius[:, None], cv2.MORPH_CLOSE, np.ones((longest, 1), np.uint8)), float
-    ).ravel()
+    closed = cv2.morphologyEx(radius[None], cv2.MORPH_CLOSE, np.ones((1, longest), np.uint8))
+    return np.asarray(closed[0], float)

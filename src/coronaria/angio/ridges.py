@@ -1,5 +1,7 @@
 """Dark bands, found by grey values alone: where one runs, how wide it is and whether it goes on."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -27,24 +29,23 @@ def follow_ridge(
         return np.asarray(cv2.GaussianBlur(strip, (0, 1), sigma), np.float32)
 
     # The darker side counts, so that the edge of a rib or of the diaphragm is no ridge.
-    heights = []
+    heights, columns = [], np.arange(20, len(offsets) - 20)
     for radius in RADII_PX:
         level, away = blurred(radius / 2), round(1.5 * radius) + 1
-        heights.append(level - np.maximum(np.roll(level, away, axis=1), np.roll(level, -away, axis=1)))
-    ridge, offsets = np.max(heights, axis=0)[:, 20:-20], offsets[20:-20]
+        heights.append(level[:, columns] - np.maximum(level[:, columns - away], level[:, columns + away]))
+    ridge, offsets = np.max(heights, axis=0), offsets[columns]
     cost = -ridge / max(quantile(ridge.max(axis=1), 0.9), 1e-9)
     for row in pinned:
         cost[row, np.abs(offsets) > slack] = np.inf
     moves = np.arange(-2, 3)
     sources = np.clip(np.arange(len(offsets)) + moves[:, None], 0, len(offsets) - 1)
-    chosen = np.zeros(cost.shape, int)
-    for row in range(1, len(cost)):
-        options = cost[row - 1, sources] + BEND_COST * moves[:, None] ** 2
-        chosen[row] = sources[options.argmin(axis=0), np.arange(len(offsets))]
-        cost[row] += options.min(axis=0)
+    bends = BEND_COST * moves[:, None] ** 2
+    for earlier, row in pairwise(cost):
+        row += (earlier.take(sources) + bends).min(axis=0)
     path = [int(cost[-1].argmin())]
-    for row in range(len(cost) - 1, 0, -1):
-        path.append(chosen[row, path[-1]])
+    for earlier in cost[-2::-1]:
+        options = sources[:, path[-1]]
+        path.append(options[(earlier[options] + bends[:, 0]).argmin()])
     moved = points + normals(points) * smooth(offsets[path[::-1]], 3)[:, None]
     return smooth(moved, 2)
 

@@ -130,9 +130,13 @@ class Readout:
         return tuple(kind for kind, true in holds.items() if true)
 
 
+def _rounded(values: FloatArray) -> FloatArray:
+    return np.where(np.isfinite(values), values, 0).astype(float).round(3)
+
+
 def _values(values: FloatArray) -> tuple[float, ...]:
-    return tuple(np.where(np.isfinite(values), values, 0).astype(float).round(3).tolist())
+    return tuple(_rounded(values).tolist())
 
 
 def _points(points: FloatArray) -> tuple[Point, ...]:
-    return tuple(zip(_values(points[:, 0]), _values(points[:, 1]), strict=True))
+    return tuple(zip(*_rounded(points).T.tolist(), strict=True))

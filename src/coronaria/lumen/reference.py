@@ -1,11 +1,12 @@
 """Rules for the reference diameter: the width that a vessel would have without its disease."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
 import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
-from coronaria.lumen.path import median, quantile, runs
+from coronaria.lumen.path import evenly, median, quantile, runs
 from coronaria.lumen.profile import Profile
 
 Rule = Callable[[Profile], FloatArray]
@@ -35,7 +36,7 @@ def tapering(profile: Profile) -> FloatArray:
     measured = profile.measured if profile.measured.any() else np.isfinite(profile.diameter_px)
     diameter, along = profile.diameter_px, profile.distance_px - profile.distance_px[0]
     typical = max(quantile(diameter[measured], HEALTHY_QUANTILE), 1e-3)
-    knots = np.linspace(0, along[-1], int(np.clip(along[-1] / typical * 1.5, 2, MAX_KNOTS)))
+    knots = evenly(along[-1], int(min(max(along[-1] / typical * 1.5, 2), MAX_KNOTS)))
     spacing = max(knots[1], 1e-9)
     knot = np.rint(along / spacing).astype(int)
     level = np.log(np.maximum(np.where(measured, diameter, typical), typical / 20))
@@ -56,11 +57,10 @@ def tapering(profile: Profile) -> FloatArray:
     suspect = np.zeros(len(level), bool)
     for first, last in profile.suspect:
         suspect[first : last + 1] = True
-    give = variance
+    give, shoulder = variance, _shoulder(profile, typical)
+    least_excess = np.minimum(-recovery, 0.9 * DISEASED)
     for _ in range(4):
-        healthy = _healthy(
-            np.maximum(level - fit, np.minimum(-recovery, 0.9 * DISEASED)), _shoulder(profile, typical)
-        )
+        healthy = _healthy(np.maximum(level - fit, least_excess), shoulder)
         healthy &= ~suspect | (level >= fit - SCATTER)
         bulge = np.maximum(level - np.maximum(fit, stairs), 0) / BULGE
         weight = healthy * point_weight / (1 + bulge**4) + 1e-6 * measured
@@ -69,7 +69,7 @@ def tapering(profile: Profile) -> FloatArray:
             system, np.bincount(knot, weight * level, len(knots)) - steps.T @ (fall / give)
         )
         # Where a vessel does fall steeply, as towards its tip, that says little about the rest.
-        give = variance + 2 * np.minimum(np.diff(solved) + fall, 0) ** 2
+        give = variance + 2 * np.minimum(solved[1:] - solved[:-1] + fall, 0) ** 2
         fit = np.interp(along, knots, solved)
     # A vessel that dwindles and never opens again has no lesion, however fast it dwindles.
     ceiling = widest_beyond + np.clip(recovery, *ABOVE_WIDEST_BEYOND)
@@ -96,10 +96,10 @@ def flanking_medians(profile: Profile) -> FloatArray:
 def _healthy(excess: FloatArray, shoulder: int) -> BoolArray:
     """`shoulder` is the most points that a narrowing takes with it on either side."""
     healthy = np.ones(len(excess), bool)
-    for first, last in runs(excess < -0.03):
-        deep = first + np.flatnonzero(excess[first : last + 1] < DISEASED)
-        if len(deep):
-            healthy[max(first, deep[0] - shoulder) : min(last, deep[-1] + shoulder) + 1] = False
+    deep = (excess < DISEASED).nonzero()[0].tolist()
+    for first, last in runs(excess < -0.03) if deep else ():
+        if within := deep[bisect_left(deep, first) : bisect_right(deep, last)]:
+            healthy[max(first, within[0] - shoulder) : min(last, within[-1] + shoulder) + 1] = False
     return healthy
 
 
