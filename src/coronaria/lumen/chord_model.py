@@ -1,6 +1,7 @@
 """A blurred circular chord on a sloping background, and its fit to rows of samples."""
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +21,20 @@ CORRELATION = 2.0
 LEVEL, SLOPE, CENTRE, SQUARED_RADIUS, LOG_ATTENUATION, BLUR = range(6)
 """The columns of a fit. The radius is squared so that the fit stays linear as a lumen closes."""
 _TABLE_ROWS, _TABLE_COLUMNS, _TABLE_REACH = 48, 193, 2.4
+
+
+class Solution(NamedTuple):
+    fitted: FloatArray
+    noise: FloatArray
+    """The root mean square of what is left unexplained in each row."""
+    system: FloatArray
+    sample_variance: FloatArray
+
+    def variance(self, column: int) -> FloatArray:
+        """Of one free parameter, in each row."""
+        unit = np.zeros(self.system.shape[:2], np.float32)
+        unit[:, column] = 1
+        return _eliminate(self.system, unit)[:, column] * self.sample_variance
 
 
 def first_guess(
@@ -52,8 +67,8 @@ def solve(
     spread: FloatArray,
     *,
     rounds: int,
-) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Gauss-Newton on every row at once; return the parameters, their variances and each row's noise.
+) -> Solution:
+    """Gauss-Newton on every row at once.
 
     `spread` is how far each parameter is expected to move from `start`; those it omits are held.
     """
@@ -80,8 +95,8 @@ def solve(
         system = weighted @ jacobian.transpose(0, 2, 1)
         pull = prior * variance[:, None]
         system[:, diagonal, diagonal] = system[:, diagonal, diagonal] * 1.001 + pull + 1e-12
-        gradient = weighted @ residual[..., None] - (pull * (fitted - start)[:, :free])[..., None]
-        step = np.linalg.solve(system, gradient)[..., 0]
+        gradient = (weighted @ residual[..., None])[..., 0] - pull * (fitted - start)[:, :free]
+        step = _eliminate(system, gradient)
         room = 1.0 + 0.6 * np.abs(fitted[:, SQUARED_RADIUS])
         excess = np.maximum(np.abs(step[:, SQUARED_RADIUS]) / room, np.abs(step[:, CENTRE]) / 1.2)
         excess = np.maximum(excess, np.abs(step[:, LOG_ATTENUATION:]).max(axis=1) / 0.6)
@@ -89,7 +104,20 @@ def solve(
         fitted[:, SQUARED_RADIUS] = np.clip(fitted[:, SQUARED_RADIUS], -0.3, limit**2)
         fitted[:, CENTRE] = np.clip(fitted[:, CENTRE], -limit / 2, limit / 2)
         fitted[:, BLUR] = np.clip(fitted[:, BLUR], 0.35, 5)
-    return fitted, np.linalg.inv(system)[:, diagonal, diagonal] * variance[:, None], noise
+    return Solution(fitted, noise, system, variance)
+
+
+def _eliminate(systems: FloatArray, sides: FloatArray) -> FloatArray:
+    """Solve many small positive definite systems together; `np.linalg.solve` takes them one by one."""
+    size = sides.shape[1]
+    table = np.empty((size, size + 1, len(sides)))
+    table[:, :size], table[:, size] = systems.transpose(1, 2, 0), sides.T
+    for index, row in enumerate(table):
+        row[index + 1 :] /= row[index]
+        table[index + 1 :, index + 1 :] -= table[index + 1 :, index, None] * row[index + 1 :]
+    for index in reversed(range(1, size)):
+        table[:index, size] -= table[:index, index] * table[index, size]
+    return table[:, size].T.astype(np.float32)
 
 
 def _model(fitted: FloatArray, offsets: FloatArray, jacobian: FloatArray) -> FloatArray:

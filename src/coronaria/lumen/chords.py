@@ -24,7 +24,7 @@ from coronaria.lumen.chord_model import (
     first_guess,
     solve,
 )
-from coronaria.lumen.path import median, quantile, smooth
+from coronaria.lumen.path import bell, median, quantile, smooth
 from coronaria.lumen.restoring import restore
 
 SURVEY_STEP = 4
@@ -39,6 +39,7 @@ MISFIT_FLOOR = 0.25
 UNCLEAR_NOISE, UNCLEAR_DEPTH = 3.0, 0.13
 """A fit has failed when it leaves this many times the vessel's usual noise, and this share of its depth."""
 STEEPEST_BACKGROUND, LIFTED_BACKGROUND = 0.8, 0.15
+_ACROSS = np.linspace(-1, 1, SAMPLES)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +73,7 @@ class Chords:
 def section_offsets(radius_px: FloatArray) -> FloatArray:
     """Return where to sample each section of a vessel whose radius is about this."""
     reach = smooth(radius_px, 3.0) * 1.35 + FLANK_PX
-    return np.asarray(reach[:, None] * np.linspace(-1, 1, SAMPLES), np.float32)
+    return np.asarray(reach[:, None] * _ACROSS, np.float32)
 
 
 def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
@@ -89,7 +90,7 @@ def fit_chords(vessels: Sequence[Sections]) -> list[Chords]:
     start = first_guess(values, offsets, usable, radius, attenuation, np.full(len(values), blur))
     start[:, CENTRE] = np.concatenate([smooth(start[part, CENTRE], 2.5) for part in parts])
     spread = np.array([np.inf, 0.25, CENTRE_SPREAD_PX, np.inf, ATTENUATION_SPREAD])
-    fitted, _, noise = solve(values, offsets, usable, start, spread, rounds=5)
+    fitted, noise, *_ = solve(values, offsets, usable, start, spread, rounds=5)
     found = []
     for part in parts:
         unclear = _unclear(fitted[part], noise[part], plain[part] > 0, offsets[part, -1], radius[part])
@@ -149,15 +150,15 @@ def _survey(
     scale = max(_weighted_median(depth / (1.8 * radius[rows]), trust), 1e-4)
     guess = np.log(np.clip(depth / (1.8 * radius[rows]), scale / 3, scale * 3))
     start = first_guess(*picked, radius[rows], guess, np.full(len(rows), USUAL_BLUR_PX))
-    fitted, _, _ = solve(*picked, start, np.array([np.inf, 0.25, 2.0, np.inf, 0.7, 1.0]), rounds=5)
+    fitted = solve(*picked, start, np.array([np.inf, 0.25, 2.0, np.inf, 0.7, 1.0]), rounds=5).fitted
     blur = _weighted_median(fitted[:, BLUR], trust)
     fitted[:, BLUR] = blur
-    fitted, variance, _ = solve(*picked, fitted, np.array([np.inf, 0.25, 2.0, np.inf, 0.7]), rounds=3)
+    held = solve(*picked, fitted, np.array([np.inf, 0.25, 2.0, np.inf, 0.7]), rounds=3)
 
     level, weight = np.zeros((2, len(values)))
-    resolved = np.clip(np.sqrt(np.maximum(fitted[:, SQUARED_RADIUS], 0)) / (2.5 * blur), 0, 1) ** 4
-    level[rows] = fitted[:, LOG_ATTENUATION]
-    weight[rows] = (plain[rows] + 1e-3) * resolved / (variance[:, LOG_ATTENUATION] + 0.05**2)
+    resolved = np.clip(np.sqrt(np.maximum(held.fitted[:, SQUARED_RADIUS], 0)) / (2.5 * blur), 0, 1) ** 4
+    level[rows] = held.fitted[:, LOG_ATTENUATION]
+    weight[rows] = (plain[rows] + 1e-3) * resolved / (held.variance(LOG_ATTENUATION) + 0.05**2)
     overall = _weighted_median(level[rows], weight[rows] + 1e-9)
     attenuation = np.concatenate([_local_level(level[part], weight[part], overall) for part in parts])
     return attenuation, blur
@@ -166,11 +167,13 @@ def _survey(
 def _local_level(level: FloatArray, weight: FloatArray, overall: float) -> FloatArray:
     """A robust running mean, which leans on a wider one where the vessel is too thin to tell."""
     fit = np.full(len(level), overall)
-    for reach in (4 * ATTENUATION_REACH_PX, ATTENUATION_REACH_PX, ATTENUATION_REACH_PX):
+    for sigma in (4 * ATTENUATION_REACH_PX, ATTENUATION_REACH_PX, ATTENUATION_REACH_PX):
+        reach = round(4 * sigma)
         robust = weight / (1 + ((level - fit) / 0.25) ** 2)
-        sums = np.column_stack([robust * (level - fit), robust])
-        sums = np.asarray(cv2.GaussianBlur(sums, (1, 0), 0, sigmaY=reach, borderType=cv2.BORDER_CONSTANT))
-        fit = fit + sums[:, 0] / (sums[:, 1] + 1.0)
+        shift, total = (
+            np.convolve(each, bell(sigma, reach))[reach:-reach] for each in (robust * (level - fit), robust)
+        )
+        fit = fit + shift / (total + 1.0)
     return fit
 
 
