@@ -1,8 +1,10 @@
 """A skeleton's links, tidied: without spurs, and with the gaps that tight lesions leave bridged."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -60,8 +62,9 @@ class Graph:
                 before, after = self.twin(exits[0]), exits[1]
                 self.remove(before)
                 self.remove(after)
-                points = np.vstack([before.points, after.points[1:]])
-                self.add(Link(before.start, after.end, points, np.r_[before.radius_px, after.radius_px[1:]]))
+                points = np.concatenate([before.points, after.points[1:]])
+                radius = np.concatenate([before.radius_px, after.radius_px[1:]])
+                self.add(Link(before.start, after.end, points, radius))
 
 
 def calibre(link: Link, reach: int = 60) -> float:
@@ -90,11 +93,11 @@ def prune(graph: Graph) -> None:
         rings = [
             link
             for link in graph.links()
-            if len(link.points) < 5 * link.radius_px.max() + 6
-            and any(
+            if any(
                 other.end == link.end and other is not link and len(other.points) <= len(link.points)
                 for other in graph.exits[link.start]
             )
+            and len(link.points) < 5 * link.radius_px.max() + 6
         ]
         for link in spurs:
             graph.remove(link)
@@ -157,25 +160,35 @@ def _bridge_to_wall(graph: Graph, end: Link, reach_px: float) -> None:
         fresh = {link.end for link in graph.exits[frontier.pop()]} - own
         own |= fresh
         frontier += fresh
-    tip, outward, radius = end.points[0], -heading(end), calibre(end, 35)
-    best: tuple[float, Link, int] | None = None
-    for link in graph.links():
-        if link.start in own or link.start > link.end or link.bridge or len(link.points) < 3:
-            continue
-        spans = link.points[1:-1] - tip
-        gaps = np.maximum(np.hypot(*spans.T), 1e-9)
-        aim = spans @ outward / gaps
-        cost = np.where((aim > 0.85) & (gaps < reach_px), gaps * (5 - 4 * aim), np.inf)
-        if cost.min() < (best[0] if best else np.inf) and calibre(link, len(link.points)) > 0.75 * radius:
-            best = (cost.min(), link, int(cost.argmin()) + 1)
-    if best:
-        _, link, at = best
+    walls = [
+        link
+        for link in graph.links()
+        if not (link.start in own or link.start > link.end or link.bridge or len(link.points) < 3)
+    ]
+    if hit := _wall_ahead(walls, end, reach_px):
+        link, at = hit
         node = min(*graph.exits, 0) - 1
         graph.remove(link)
         graph.add(replace(link, end=node, points=link.points[: at + 1], radius_px=link.radius_px[: at + 1]))
         graph.add(replace(link, start=node, points=link.points[at:], radius_px=link.radius_px[at:]))
-        points = resample(np.array([tip, link.points[at]]))
+        points = resample(np.array([end.points[0], link.points[at]]))
         graph.add(Link(end.start, node, points, np.full(len(points), 0.5), bridge=True))
+
+
+def _wall_ahead(walls: list[Link], end: Link, reach_px: float) -> tuple[Link, int] | None:
+    """Return the link, not much thinner than a loose end, and its point that the end best aims at."""
+    if not walls:
+        return None
+    spans = np.concatenate([link.points[1:-1] for link in walls]) - end.points[0]
+    gaps = np.maximum(np.hypot(*spans.T), 1e-9)
+    aim = spans @ -heading(end) / gaps
+    ahead = np.flatnonzero((aim > 0.85) & (gaps < reach_px))
+    firsts = list(accumulate((len(link.points) - 2 for link in walls), initial=0))
+    for point in ahead[np.argsort(gaps[ahead] * (5 - 4 * aim[ahead]), kind="stable")].tolist():
+        number = bisect(firsts, point) - 1
+        if calibre(walls[number], len(walls[number].points)) > 0.75 * calibre(end, 35):
+            return walls[number], point - firsts[number] + 1
+    return None
 
 
 def _arch(start: FloatArray, leaving: FloatArray, end: FloatArray, arriving_from: FloatArray) -> FloatArray:

@@ -5,6 +5,7 @@ Thinning is done here because importing scikit-image would take longer than meas
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -35,7 +36,6 @@ def skeleton_links(mask: BoolArray) -> list[Link]:
     padded = np.pad(mask, 1).astype(np.uint8)
     # The picture's border is no vessel wall, so distances are taken before padding.
     inside = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    radius = np.minimum(np.pad(inside, 1).ravel() - 0.4, max(mask.shape))
     width = padded.shape[1]
     ring = np.array([row * width + column for row, column in _RING])
     pixels = _thin(padded.ravel(), ring)
@@ -43,10 +43,14 @@ def skeleton_links(mask: BoolArray) -> list[Link]:
     linked = padded.ravel()[around].astype(bool)
     # A corner neighbour that a side neighbour also reaches would make a false junction.
     linked[:, 1::2] &= ~(linked[:, 0::2] | np.roll(linked[:, 0::2], -1, axis=1))
-    flat, stops = around[linked].tolist(), linked.sum(axis=1).cumsum().tolist()
-    neighbours = {pixel: flat[a:b] for pixel, a, b in zip(pixels.tolist(), [0, *stops], stops, strict=False)}
+    # From here on, a pixel is known by its place in `pixels`.
+    flat, stops = pixels.searchsorted(around[linked]).tolist(), linked.sum(axis=1).cumsum().tolist()
+    neighbours = [flat[a:b] for a, b in pairwise([0, *stops])]
+    rows, columns = np.divmod(pixels - width - 1, width)
+    points = np.column_stack([columns, rows]).astype(float)
+    radius = np.minimum(inside[rows, columns] - 0.4, max(mask.shape))
     links, walked = [], set()
-    for node, exits in neighbours.items():
+    for node, exits in enumerate(neighbours):
         for first in exits if len(exits) != 2 else ():
             if (node, first) in walked:
                 continue
@@ -54,20 +58,24 @@ def skeleton_links(mask: BoolArray) -> list[Link]:
             while len(onward := neighbours[chain[-1]]) == 2:
                 chain.append(onward[onward[0] == chain[-2]])
             walked.add((chain[-1], chain[-2]))
-            rows, columns = np.divmod(chain, width)
-            links.append(Link(node, chain[-1], np.column_stack([columns, rows]) - 1.0, radius[chain]))
+            along = np.array(chain)
+            links.append(Link(node, chain[-1], points[along], radius[along]))
     return links
 
 
 def _thin(flat: IntArray, ring: IntArray) -> IntArray:
     """Thin a flattened picture in place, and return the pixels that are left."""
-    pixels, weights = np.flatnonzero(flat), (1 << np.arange(8)).astype(np.uint8)
+    pixels = np.flatnonzero(flat > 0)
+    # Each pixel has a bit for each neighbour, which is cleared when that neighbour goes.
+    bits, codes = (1 << np.arange(8)).astype(np.uint8), np.zeros(len(flat), np.uint8)
+    codes[pixels] = sum(flat.take(pixels + step) * bit for step, bit in zip(ring, bits, strict=True))
     while True:
         count = len(pixels)
         for removable in _removal_tables():
-            remove = removable[flat[pixels[:, None] + ring] @ weights]
-            flat[pixels[remove]] = 0
-            pixels = pixels[~remove]
+            remove = removable.take(codes.take(pixels))
+            gone, pixels = pixels[remove], pixels[~remove]
+            flat[gone] = 0
+            np.subtract.at(codes, (gone - ring[:, None]).ravel(), bits.repeat(len(gone)))
         if len(pixels) == count:
             return pixels
 

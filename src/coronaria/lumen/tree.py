@@ -9,7 +9,7 @@ import numpy as np
 
 from coronaria.arrays import BoolArray, FloatArray
 from coronaria.lumen.graph import Graph, bridge, calibre, heading, merge_junctions, prune
-from coronaria.lumen.path import arc_length, median, nearest, resample, runs, smooth
+from coronaria.lumen.path import arc_length, evenly, median, nearest, resample, runs, smooth
 from coronaria.lumen.skeleton import Link, skeleton_links
 from coronaria.results.base import Point
 
@@ -95,8 +95,10 @@ class _Walker:
     def _appeal(self, link: Link) -> float:
         """Of a link as a tree's start: wide, long, free, and near the given root."""
         free = len(self.graph.exits[link.start]) == 1
-        radii = np.sort(self._beyond(link).radius_px[:80])
-        width = float(radii[len(radii) // 2 :].mean()) if free else self.calibres[link]
+        width = self.calibres[link]
+        if free:
+            radii = np.sort(self._beyond(link).radius_px[:80])
+            width = float(radii[len(radii) // 2 :].mean())
         width *= (1 if free else 0.62) * min(1, 0.6 + len(link.points) / 40)
         if self.root_px is None:
             return width
@@ -139,8 +141,10 @@ class _Walker:
 
     def _beyond(self, link: Link) -> Link:
         """A bridge has no width of its own, so the widest link after it stands in."""
+        if not link.bridge:
+            return link
         onward = [each for each in self.graph.exits[link.end] if each is not self.graph.twin(link)]
-        return max(onward, key=calibre) if onward and link.bridge else link
+        return max(onward, key=calibre, default=link)
 
     def _way_on(self, arrived: Link) -> Link | None:
         node, back = arrived.end, self.graph.twin(arrived)
@@ -163,20 +167,22 @@ class _Walker:
 
 def _branch(walk: _Walk, parent: int | None, origins: list[FloatArray]) -> Branch:
     # Two links may end a few pixels apart, at junctions that were merged.
-    corners = np.vstack([link.points for link in walk.links])
+    corners = np.concatenate([link.points for link in walk.links])
     raw, along = resample(corners), arc_length(corners)
-    wanted = np.linspace(0, along[-1], len(raw))
+    wanted = evenly(along[-1], len(raw))
     radius = np.interp(wanted, along, np.concatenate([link.radius_px for link in walk.links]))
-    gap = np.interp(
-        wanted, along, np.concatenate([np.full(len(link.points), link.bridge) for link in walk.links])
+    in_bridge = np.array([link.bridge for link in walk.links]).repeat(
+        [len(link.points) for link in walk.links]
     )
-    if (gap == 0).any():
+    gap = np.interp(wanted, along, in_bridge)
+    if gap.any() and not gap.all():
         radius = np.interp(wanted, wanted[gap == 0], radius[gap == 0])
     # A skeleton wobbles, and kinks at junctions, in proportion to the vessel's width.
-    smoothed = smooth(raw, 1.5 + 0.6 * median(radius))
-    smoothed += smooth(raw - smoothed, 3 + 1.2 * median(radius))
+    usual = median(radius)
+    smoothed = smooth(raw, 1.5 + 0.6 * usual)
+    smoothed += smooth(raw - smoothed, 3 + 1.2 * usual)
     points, along = resample(smoothed), arc_length(smoothed)
-    wanted = np.linspace(0, along[-1], len(points))
+    wanted = evenly(along[-1], len(points))
     return Branch(
         points=points,
         radius_px=np.interp(wanted, along, radius),
