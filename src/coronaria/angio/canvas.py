@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from coronaria.arrays import Array, BoolArray, ByteArray, FloatArray
+from coronaria.lumen.recent import keeping_recent
 from coronaria.scans.scan import Scan
 
 SIDE_PX = 512
@@ -28,18 +28,10 @@ class Canvas:
     input_shape: tuple[int, int]
     shutter: BoolArray | None
 
-    @classmethod
-    def of(cls, scan: Scan, frame: int, *, inverted: bool = False) -> Self:
-        pixels = scan.frames[frame - 1]
-        rows, columns = pixels.shape[:2]
-        height = rows * scan.calibration.pixel_aspect
-        scale = min(SIDE_PX / min(height, columns), max(1, SIDE_PX / max(height, columns)))
-        size = max(1, round(columns * scale)), max(1, round(height * scale))
-        grey = resized(brightness(pixels, inverted=inverted), size)
-        shutter = (
-            None if scan.field_mask is None else resized(scan.field_mask.astype(np.float32), size) > 0.99
-        )
-        return cls(np.maximum(grey, 0), (rows, columns), shutter)
+    @staticmethod
+    def of(scan: Scan, frame: int, *, inverted: bool = False) -> "Canvas":
+        """The last few are kept, so that `measure` finds what `detect` has worked out."""
+        return _canvas(scan, frame, inverted)
 
     @cached_property
     def attenuation(self) -> FloatArray:
@@ -62,6 +54,8 @@ class Canvas:
         inside = lit if self.shutter is None else lit & self.shutter
         # Only black that reaches the border is outside; the middle of a dense vessel can be black too.
         outside = cv2.morphologyEx((~inside).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        if not outside.any():
+            return np.ones_like(inside)
         count, parts = cv2.connectedComponents(outside)
         at_border = np.zeros(count, bool)
         at_border[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])] = True
@@ -96,9 +90,21 @@ class Canvas:
     def _white(self) -> float:
         return float(np.quantile(self.grey[::4, ::4], 0.98))
 
-    @property
+    @cached_property
     def _steps(self) -> FloatArray:
         return np.asarray(np.divide(self.input_shape[::-1], self.grey.shape[::-1]))
+
+
+@keeping_recent
+def _canvas(scan: Scan, frame: int, inverted: bool) -> Canvas:
+    pixels = scan.frames[frame - 1]
+    rows, columns = pixels.shape[:2]
+    height = rows * scan.calibration.pixel_aspect
+    scale = min(SIDE_PX / min(height, columns), max(1, SIDE_PX / max(height, columns)))
+    size = max(1, round(columns * scale)), max(1, round(height * scale))
+    grey = resized(brightness(pixels, inverted=inverted), size)
+    shutter = None if scan.field_mask is None else resized(scan.field_mask.astype(np.float32), size) > 0.99
+    return Canvas(np.maximum(grey, 0), (rows, columns), shutter)
 
 
 def brightness(pixels: Array, *, inverted: bool) -> FloatArray:
