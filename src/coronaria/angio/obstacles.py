@@ -56,7 +56,7 @@ class Obstacles:
             wanted &= (theirs > ours.min() - MARGIN_PX) & (theirs < ours.max() + MARGIN_PX)
         (points,) = wanted.nonzero()
         owners = self._owners[points]
-        return points[(np.arange(len(points)) - owners.searchsorted(owners)) % 2 == 0]
+        return np.asarray(points[(np.arange(len(points)) - owners.searchsorted(owners)) % 2 == 0])
 
     def _may_touch(self, own: Array, widest: float, others: IntArray) -> Array:
         coarse = own[::COARSE_STEP]
