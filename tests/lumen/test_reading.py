@@ -155,3 +155,10 @@ def test_calibration_on_a_known_length_allows_for_oblong_pixels():
 def test_an_unnamed_stretch_keeps_the_artery_from_which_it_goes_on(upstream, artery):
     (lesion,) = read(FOCAL, segments=(Stretch(0, 100, upstream),)).lesions
     assert (lesion.segment, lesion.artery) == ("unnamed", artery)
+
+
+def test_the_reference_does_not_hang_on_the_last_digit_of_the_diameters():
+    """With exactly a quarter of the points wide, every level between the two widths is their quantile."""
+    diameter = np.where(X < 300, 7.0, 9.0)
+    first, *others = (tapering(profile(diameter * (1 + step * 1e-13))) for step in range(20))
+    assert np.array(others) / first == pytest.approx(1, abs=1e-6)

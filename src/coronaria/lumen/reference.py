@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -116,9 +117,11 @@ def _falling_quantile(level: FloatArray, knot: np.ndarray, count: int) -> FloatA
     grid = np.linspace(level.max(), level.min(), 64)
     excess = level[:, None] - grid
     cost = np.zeros((count, len(grid)))
-    np.add.at(cost, knot, np.maximum(HEALTHY_QUANTILE * excess, (HEALTHY_QUANTILE - 1) * excess))
-    for index in range(1, count):
-        cost[index] += np.minimum.accumulate(cost[index - 1])
+    # Where the quantile falls between two points, rounding errors would choose; the higher level is taken.
+    share = HEALTHY_QUANTILE + 1e-6
+    np.add.at(cost, knot, np.maximum(share * excess, (share - 1) * excess))
+    for earlier, row in pairwise(cost):
+        row += np.minimum.accumulate(earlier)
     chosen, ceiling = np.empty(count), len(grid)
     for index in reversed(range(count)):
         ceiling = int(cost[index, :ceiling].argmin()) + 1
