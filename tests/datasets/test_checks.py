@@ -70,13 +70,15 @@ def test_a_table_that_names_no_files_is_not_passed_over(tmp_path):
         load_set(tmp_path)
 
 
-def test_a_labs_set_in_the_public_oct_form_takes_its_patients_from_the_table(tmp_path):
+def test_a_labs_set_in_the_public_oct_form_takes_its_patients_and_splits_from_its_files(tmp_path):
     (tmp_path / "mask").mkdir()
     for seed, name in enumerate("ab"):
         write_picture(tmp_path / "img" / f"{name}.png", picture(seed))
         tifffile.imwrite(tmp_path / "mask" / f"{name}.tiff", np.uint8(np.dstack([vessel_mask(seed)] * 4)))
     (tmp_path / "patients.csv").write_text("File,Patient,mm per pixel\na,X,0.01\nb,Y,0.02\n")
+    (tmp_path / "test.txt").write_text("b\n")
     samples = load_set(tmp_path, modality="oct").samples
+    assert [each.split for each in samples] == [None, "test"]
     assert [(each.patient, each.mm_per_pixel) for each in samples] == [("X", 0.01), ("Y", 0.02)]
 
 

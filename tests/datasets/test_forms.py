@@ -332,6 +332,8 @@ def test_splits_come_from_lists_of_names(tmp_path):
     (tmp_path / "val.txt").write_text("b.lao\n")
     (tmp_path / "test.txt").write_text("D:\\export\\images\\C.png\n")
     assert [sample.split for sample in load_set(tmp_path).samples] == [None, "val", "test"]
+    (tmp_path / "train.txt").write_text("a\nmisspelt\n")
+    assert load_set(tmp_path).notes == ("1 of the 2 lines in train.txt name no labelled image.",)
     (tmp_path / "train.txt").write_text("c\n")
     with pytest.raises(InputError, match=r"train\.txt: c is listed for test too"):
         load_set(tmp_path)

@@ -50,8 +50,8 @@ def load_set(
     folder = Folder(path)
     found = _read(folder, Vocabulary(first_target, classes, known))
     table = PatientTable.of(folder)
-    samples = with_listed_splits(folder, table.with_patients(found.samples))
-    found = as_published(replace(found, samples=tuple(samples)))
+    found = replace(found, samples=tuple(table.with_patients(found.samples)))
+    found = as_published(with_listed_splits(folder, found))
     samples = name_patients(found.samples)
     return replace(found, samples=tuple(table.split_by_year(samples) if is_wall else samples))
 

@@ -13,6 +13,7 @@ from coronaria.datasets.folder import Folder, folded, refuse_unlabelled
 from coronaria.datasets.patient_table import PatientTable
 from coronaria.datasets.patients import name_patients
 from coronaria.datasets.samples import LabelledSet, Sample
+from coronaria.datasets.split_lists import with_listed_splits
 from coronaria.errors import InputError
 from coronaria.models.card import Target
 from coronaria.results.oct import TARGETS
@@ -31,8 +32,9 @@ def load(path: Path) -> LabelledSet | None:
     if not (samples := samples or _by_patient(folder)):
         return None
     table = PatientTable.of(folder)
-    named = table.split_by_year(name_patients(table.with_patients(samples)))
-    found = folder.labelled_set(table.with_scales_and_centres(named), OCT_TARGETS)
+    found = with_listed_splits(folder, folder.labelled_set(samples, OCT_TARGETS))
+    named = table.split_by_year(name_patients(table.with_patients(found.samples)))
+    found = replace(found, samples=tuple(table.with_scales_and_centres(named)))
     if not public:
         return found
     return replace(

@@ -80,7 +80,7 @@ def _arcade(found: LabelledSet) -> LabelledSet:
     lost = len(found.samples) - len(kept)
     notes = (f"Dropped {lost} frames that the publishers left without a label.",) if lost else ()
     return _credited(
-        replace(found, samples=samples, notes=notes, public=True),
+        replace(found, samples=samples, notes=found.notes + notes, public=True),
         "ARCADE",
         "Popov et al., Sci Data 11:20 (2024)",
         "CC0",

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from coronaria.arrays import IntArray
-from coronaria.datasets.classes import STENOSIS, Meaning, Vocabulary, read_yaml
+from coronaria.datasets.classes import STENOSIS, Meaning, Vocabulary
 from coronaria.datasets.folder import (
     IMAGE_FOLDER,
     Folder,
@@ -19,6 +19,7 @@ from coronaria.datasets.folder import (
 )
 from coronaria.datasets.polygons import rectangle
 from coronaria.datasets.samples import Annotation, LabelledSet
+from coronaria.datasets.yolo_settings import class_names, read_settings, with_stated_splits
 from coronaria.errors import InputError
 from coronaria.scans.labels import picture_size
 
@@ -54,9 +55,9 @@ def read_yolo(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
                 f"{path}: this label has no image; add an image of the same name, or move it away"
             )
     lines = {image: list(_read_lines(path)) for image, path in files.items()}
-    meanings = _meanings(
-        {files[image]: each for image, each in lines.items()}, _class_names(folder), vocabulary
-    )
+    settings = read_settings(folder)
+    names = class_names(settings) or _listed_names(folder)
+    meanings = _meanings({files[image]: each for image, each in lines.items()}, names, vocabulary)
     targets = [meaning.target for meaning in meanings.values() if meaning]
     samples = []
     for image, each in lines.items():
@@ -66,7 +67,7 @@ def read_yolo(folder: Folder, vocabulary: Vocabulary) -> LabelledSet | None:
             if meaning := meanings[index]:
                 annotations[meaning.target.name].append(_annotation(meaning, numbers, size))
         samples.append(folder.drawn_sample(image, annotations, targets))
-    return folder.labelled_set(samples, targets)
+    return with_stated_splits(folder, settings, folder.labelled_set(samples, targets))
 
 
 def _read_lines(path: Path) -> Iterator[_Line]:
@@ -86,13 +87,7 @@ def _read_lines(path: Path) -> Iterator[_Line]:
         yield str(int(index)), numbers
 
 
-def _class_names(folder: Folder) -> dict[str, str]:
-    """Look above the folder too, for a user who gives one split of a set."""
-    above = [path for root in folder.roots[1:] for path in root.resolve().glob("data*.y*ml")]
-    for path in (*folder.with_suffix(".yaml", ".yml"), *above):
-        if isinstance(settings := read_yaml(path), dict) and (names := settings.get("names")):
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            return {str(index): str(name) for index, name in pairs}
+def _listed_names(folder: Folder) -> dict[str, str]:
     for path in folder.files:
         if path.name in _NAME_LISTS:
             return {str(index): name for index, name in enumerate(read_text(path).strip().splitlines())}
