@@ -75,3 +75,12 @@ def test_the_nearest_row_counts_and_takes_the_place_of_the_calls_options(tmp_pat
 def test_a_target_named_once_holds_for_all_the_subjects_scans(read):
     manifest = read("file,subject,target segment\n1,a,Proximal LAD\n2,a,\n3,b,\n4,c,Segment 12A")
     assert [each.options.target_segment for each in manifest.entries.values()] == ["6", "6", None, "12a"]
+
+
+def test_a_row_of_totals_is_no_file_unless_one_has_that_name(tmp_path, read):
+    content = "file,subject,agatston\nruns,a,15\nTotal,,15\n"
+    assert [each.source for each in read(content).entries.values()] == ["runs"]
+    assert len(read(content.replace("Total,", "Total,b")).entries) == 2
+    assert len(read("file,occlusion\n1,none\n2,total").entries) == 2
+    (tmp_path / "Total").mkdir()
+    assert [each.source for each in read(content).entries.values()] == ["runs", "Total"]

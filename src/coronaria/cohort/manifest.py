@@ -83,18 +83,20 @@ class Manifest:
 
 def read_manifest(path: Path, options: Options, inputs: Sequence[Path]) -> Manifest:
     """Read every row before any work starts. A row's values take the place of `options`."""
-    try:
-        rows = read_table(path, SOURCE_COLUMNS)
-    except CoronariaError as error:
-        raise UsageError(str(error)) from None
-    if not rows:
-        raise UsageError(f"{path}: no rows below the headings; add one for each file or folder")
-    meanings, others = _headings(rows[0])
     roots = [
         path.parent,
         Path(),
         *(each for each in inputs if each.is_dir() or each.suffix.lower() == ".zip"),
     ]
+    try:
+        rows = read_table(
+            path, SOURCE_COLUMNS, is_name=lambda name: any(exists(root / name) for root in roots)
+        )
+    except CoronariaError as error:
+        raise UsageError(str(error)) from None
+    if not rows:
+        raise UsageError(f"{path}: no rows below the headings; add one for each file or folder")
+    meanings, others = _headings(rows[0])
     given = {absolute(each) for each in inputs}
     entries: dict[Path, Entry] = {}
     if heading := meanings.get("visit"):

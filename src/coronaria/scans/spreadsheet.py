@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from coronaria.errors import InputError
@@ -28,6 +28,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3}(?!\1)[.,]\d+|([ '])\d{3}(?:[.,]\d+)?)")
 """Thousands whose separator cannot be the decimal mark."""
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[=+\-@])")
 
 
@@ -42,8 +43,13 @@ def column_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
 
 
-def read_table(path: Path, known: Collection[str] = (*SOURCE_COLUMNS, *SUBJECT_COLUMNS)) -> list[Row]:
-    """Read the rows below the first line that has a `known` column; titles and empty rows are passed over."""
+def read_table(
+    path: Path, known: Collection[str], *, is_name: Callable[[str], bool] = lambda _: False
+) -> list[Row]:
+    """Read the rows below the first line that has a `known` column.
+
+    Titles and empty rows are passed over, as is a last row of totals, unless its word `is_name` of something.
+    """
     text = _text(path)
     readings = [found for mark in ",;\t" if (found := _below_headings(path, text, mark, known))]
     if not readings:
@@ -62,7 +68,7 @@ def read_table(path: Path, known: Collection[str] = (*SOURCE_COLUMNS, *SUBJECT_C
         if any(cells) and cells[: len(headings)] != headings:
             rows.append(Row((name, cell) for name, cell in zip(headings, cells, strict=False) if name))
             rows[-1].line = line
-    return rows
+    return rows[:-1] if rows and _holds_totals(rows[-1], is_name) else rows
 
 
 def unify_spelling(rows: Iterable[Row], heading: str) -> None:
@@ -82,6 +88,11 @@ def parse_number(text: str) -> float:
     if not _NUMBER.fullmatch(text):
         raise ValueError(f"{text!r} is not a number; write one such as 0.25")
     return float(text.replace(",", "."))
+
+
+def _holds_totals(row: Row, is_name: Callable[[str], bool]) -> bool:
+    first, *others = [cell for cell in row.values() if cell] or [""]
+    return bool(_TOTAL.fullmatch(first)) and not any(map(str.isalpha, "".join(others))) and not is_name(first)
 
 
 def _text(path: Path) -> str:
