@@ -9,10 +9,11 @@ import tifffile
 
 import coronaria
 from coronaria.errors import InputError
-from coronaria.filters.disc import find_disc
+from coronaria.filters.disc import MIN_RING_STRENGTH, brightness, find_catheter, find_disc
 from coronaria.filters.layouts import fit_layout
 from coronaria.oct.recognise import looks_like_oct
 from coronaria.phantoms.angio import simulate
+from coronaria.phantoms.ct_pictures import draw_pictures
 from coronaria.phantoms.oct import Pullback, artery, demo_pullback
 from coronaria.phantoms.oct_display import Display
 from coronaria.reports.shown import Shown
@@ -39,6 +40,12 @@ def test_a_layout_brings_a_mask_back_to_its_place(name):
     layout, lumen = fit_layout(name, pullback.frame(0), (224, 224)), pullback.labels(0) == 1
     back = layout.backward(layout.forward(lumen.astype(np.float32))) > 0.5
     assert (back ^ lumen).sum() < 0.005 * lumen.sum()
+
+
+def test_a_round_spot_in_a_ct_reformat_is_no_catheter():
+    _, picture, *_ = draw_pictures(np.random.default_rng(4), None, None, 4, varied=True)
+    assert find_catheter(brightness(picture.image))[1] > MIN_RING_STRENGTH
+    assert not looks_like_oct(picture.image)
 
 
 def test_oct_is_told_from_an_angiogram():

@@ -24,6 +24,8 @@ from coronaria.results.oct import FLAG_OUTPUTS, LUMEN, TARGETS, Disc, FrameMarks
 from coronaria.results.options import Options
 from coronaria.scans.scan import Scan
 
+MIN_OCT = 0.5
+"""The model's probability from which a frame is read as OCT."""
 _OTHER_MODALITIES = {"IVUS": "intravascular ultrasound (IVUS)", "XA": "an X-ray angiogram", "CT": "CT"}
 _POLAR_SIZE = (280, 512)
 """For tracing the maps of a model that is not polar itself."""
@@ -106,7 +108,7 @@ def _frames_from_model(scan: Scan, model: Model, shape: tuple[int, int], disc: D
 
 def _read(prediction: Prediction, polar: Polar) -> _Reading:
     is_oct, guide, blood = (prediction.picture[name].item() for name in FLAG_OUTPUTS)
-    if is_oct < 0.5:
+    if is_oct < MIN_OCT:
         return _Reading()
     maps: dict[str, FloatArray] = {
         name: polar.one_turn(found.grid if found.layout == polar else polar.forward(found.probability()))
