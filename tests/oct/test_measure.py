@@ -9,6 +9,7 @@ from coronaria.errors import InputError
 from coronaria.oct.guide import in_guide
 from coronaria.oct.masks import masks
 from coronaria.oct.measure import measure
+from coronaria.reports.conclusion import conclusions
 from coronaria.results import corrections as fix
 from coronaria.results.calibration import Calibration
 from coronaria.results.marks import Marks
@@ -60,6 +61,15 @@ def test_one_frame(start):
     assert found.lipid_arc_deg == pytest.approx(100, abs=1)
     assert found.lipid_arcs[0].start_deg == pytest.approx(start, abs=1)
     assert found.minimal_cap_um == pytest.approx(80, abs=1)
+
+
+def test_a_missing_reference_is_said_once():
+    lone = measured([frame()])
+    assert ("no other frame" in conclusions(lone)[0].text, lone.doubts) == (True, ())
+    gap = [frame(flags=("guide_catheter",))] * 30
+    beside_a_lesion = measured([*stenosis(), *gap, frame(40)])
+    assert "no other frame" not in conclusions(beside_a_lesion)[0].text
+    assert "no other frame" in beside_a_lesion.doubts[-1]
 
 
 def test_pixels_that_are_not_square():

@@ -57,7 +57,7 @@ def measure(scan: Scan, marks: Marks) -> Result:
         targets=tuple(targets),
         frames=tuple(frames),
         oct=_findings(frames, curve, minimum, marks.oct.disc),
-        doubts=tuple(_doubts(frames, minimum, marks)),
+        doubts=tuple(_doubts(frames, minimum, lesions, marks)),
     )
 
 
@@ -138,7 +138,9 @@ def _thin_cap(frames: Sequence[OctFrame], length_mm: float | None) -> ThinCap:
     )
 
 
-def _doubts(frames: Sequence[OctFrame], minimum: Lesion, marks: Marks) -> Iterator[str]:
+def _doubts(
+    frames: Sequence[OctFrame], minimum: Lesion, lesions: Sequence[Lesion], marks: Marks
+) -> Iterator[str]:
     counts = Counter(flag for frame in frames for flag in frame.flags)
     for flag in ("unreadable", "blood", "beyond_field"):
         if counts[flag] > _DOUBTFUL_SHARE * len(frames):
@@ -148,7 +150,8 @@ def _doubts(frames: Sequence[OctFrame], minimum: Lesion, marks: Marks) -> Iterat
         yield "the minimal lumen lies next to a frame that could not be read, and may be smaller"
     if minimum.flags:
         yield f"the minimal lumen is {minimum.flags[0]}"
-    if not any(minimum.references):
-        yield "no other frame can be a reference, so stenosis is not measured"
+    # Without a lesion, this is the conclusion itself.
+    if lesions and not any(minimum.references):
+        yield "no other frame can be a reference for the minimal lumen, so its stenosis is not measured"
     if marks.options.stent and not counts["stented"]:
         yield "the vessel has a stent, but no frames are marked as stented; struts can be read as plaque"
