@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -65,6 +66,8 @@ def class_names(settings: Settings) -> dict[str, str]:
 
 def with_stated_splits(folder: Folder, settings: Settings, found: LabelledSet) -> LabelledSet:
     """Put each image in the split that `train`, `val` or `test` gives it, and count those left out."""
+    if not settings:
+        return found
     claims, notes = _claims(folder, settings, [sample.path for sample in found.samples if sample.path])
     stated = {(claim.scope, split) for claim in claims for split in claim.splits}
     samples = []
@@ -92,19 +95,21 @@ def _entries(settings: Mapping[str, Any]) -> Iterator[tuple[Split, str]]:
 
 def _claims(folder: Folder, settings: Settings, images: Sequence[Path]) -> tuple[list[_Claim], list[str]]:
     """Return the images of each split, and a note on each entry that leads to none."""
-    finder = ImageFinder(images)
+    finder, key_of = ImageFinder(images), cache(_key)
+    lists = {_key(path): path for path in folder.with_suffix(".txt")}
     below: dict[str, list[Path]] = defaultdict(list)
-    for path in (*images, *folder.with_suffix(".txt")):
-        for place in (path, *path.parents) if path.suffix.lower() != ".txt" else (path,):
-            below[_key(place)].append(path)
+    for image in images:
+        for place in image.parents:
+            below[key_of(place)].append(image)
     claimed: dict[tuple[Path, Split], set[Path]] = defaultdict(set)
     notes = []
     for file in (path for path in folder.files if path in settings):
         for split, entry in _entries(settings[file]):
             places = _places(file.parent, str(settings[file].get("path", "")), entry)
-            paths = next((below[key] for key in map(_key, places) if key in below), [])
-            if paths and paths[0].suffix.lower() == ".txt":
-                listed, missing = listed_images(paths[0], finder)
+            key = next((key for key in map(_key, places) if key in below or key in lists), "")
+            paths = below.get(key, [])
+            if key in lists:
+                listed, missing = listed_images(lists[key], finder)
                 paths, notes = [*listed], [*notes, *missing]
             if paths:
                 claimed[file, split].update(paths)
