@@ -6,6 +6,7 @@ from labelled import picture, vessel_mask, write_coco, write_pairs
 
 from coronaria.datasets.checks import prepare_sets, without_held_out
 from coronaria.datasets.classes import NAMED_SEGMENTS
+from coronaria.datasets.duplicates import MAX_IMAGES, near_duplicates
 from coronaria.datasets.load import load_set
 from coronaria.datasets.splits import folds
 from coronaria.datasets.unlabelled import load_unlabelled
@@ -143,6 +144,12 @@ def test_a_near_duplicate_in_two_splits_stops_the_run(tmp_path, change):
     write_picture(tmp_path / "test" / "masks" / "copy.png", np.zeros_like(copy))
     with pytest.raises(InputError, match=r"two\.png.*near-duplicate.*copy\.jpg"):
         prepared(tmp_path)
+
+
+def test_more_images_than_can_be_compared_are_refused(tmp_path):
+    samples = load_set(write_pairs(tmp_path / "lab", "a")).samples
+    with pytest.raises(InputError, match="lab: 100,001 images in all are past the limit"):
+        near_duplicates(samples * (MAX_IMAGES + 1))
 
 
 def test_straightened_vessels_of_different_patients_are_no_duplicates(tmp_path):

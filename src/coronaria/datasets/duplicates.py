@@ -7,10 +7,13 @@ import numpy as np
 
 from coronaria.arrays import Array, FloatArray
 from coronaria.datasets.samples import Sample
+from coronaria.errors import InputError
 from coronaria.filters.steps import preprocess
 
 ALIKE, ALIKE_IN_TEXTURE = 0.8, 0.7
 """Correlations of two fingerprints from which they count as one frame."""
+MAX_IMAGES = 100_000
+"""Every pair is compared. Up to here, that takes less time than reading the images, and about 2 GiB."""
 _SIDE = 48
 _BLOCK = 512
 
@@ -42,6 +45,11 @@ def _exposed(grey: Array) -> slice:
 
 def near_duplicates(samples: Sequence[Sample]) -> list[tuple[int, int]]:
     """Return the pairs of samples that show one frame, the lower index first."""
+    if len(samples) > MAX_IMAGES:
+        raise InputError(
+            f"{samples[0].source}: {len(samples):,} images in all are past the limit of {MAX_IMAGES:,} "
+            "for the search for near-duplicates; give fewer frames of each run, or fewer volumes"
+        )
     prints = _fingerprints(samples)
     return [
         (start + one, start + other)
@@ -64,8 +72,8 @@ def copies_of(originals: Sequence[Sample], samples: Sequence[Sample]) -> set[int
 
 
 def _fingerprints(samples: Sequence[Sample]) -> FloatArray:
-    prints = [fingerprint(sample.read_image()) for sample in samples]
-    return np.array(prints, np.float32).reshape(-1, 2, _SIDE**2)
+    prints = (fingerprint(sample.read_image()) for sample in samples)
+    return np.fromiter(prints, np.dtype((np.float32, (2, _SIDE**2))), len(samples))
 
 
 def _alike(some: FloatArray, others: FloatArray) -> list[tuple[int, int]]:
