@@ -4,9 +4,11 @@ import re
 
 # Branches count with their parent. The left main comes last: "LM-LAD" shows the LAD from its origin.
 _NAMES = {
-    "LAD": r"lad|riva|iva|anterior descending|anterior interventricular|diag(onal)?|d[1-3]",
-    "LCX": r"l?cx|rcx|circ(umflex)?|om|obtuse marginal|ramus|intermediate|l ?pda|l ?pl[abv]",
-    "RCA": r"rca|right coronary|r ?pda|r ?pl[abv]?|(?<!l )(pda|pl[abv])|posterior descending",
+    "LAD": r"lad|riva|iva|anterior descending|anterior interventricular|diag(onal)?|d[1-3]"
+    r"|ramus (interventricularis anterior|diagonalis)",
+    "LCX": r"l?cx|rcx|circ(umflex)?|om|obtuse marginal|ramus(?! interventricularis| diagonalis)"
+    r"|intermediate|l(eft)? ?(pda|pl[abv]|posterior descending)",
+    "RCA": r"rca|right coronary|r ?pda|r ?pl[abv]?|(?<!\bl )(?<!left )(pda|pl[abv]|posterior descending)",
     "LM": r"lm(ca|s|t)?|left main",
 }
 
