@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import cv2
@@ -7,6 +8,8 @@ import pytest
 from ct_tubes import scan_of, volume
 
 import coronaria
+from coronaria.ct.detect import UNUSED_MASK
+from coronaria.ct.given_mask import _numbered
 from coronaria.ct.pictures import as_shown, pictures
 from coronaria.ct.tree import trace_trees
 from coronaria.errors import InputError
@@ -116,6 +119,21 @@ def test_a_stack_of_cross_sections(read, tube, spacing):
     assert lesion.diameter_stenosis_percent == pytest.approx(65, abs=5)
     assert lesion.frame == pytest.approx(len(tube[0]) - 35 / 0.45, abs=3)
     assert lesion.length_mm == (spacing and pytest.approx(13, abs=4))
+
+
+def test_a_stack_says_that_it_uses_no_mask(tmp_path, marks_of, tube):
+    assert marks_of(scan_of(tube[0]), mask=saved(tmp_path, tube[1])).ct.notes == (UNUSED_MASK,)
+
+
+def test_a_large_fourth_label_takes_little_memory():
+    rng = np.random.default_rng(0)
+    sizes = {1: (1000, 8), 2: (6000, 40), 3: (6000, 40), 4: (50_000, 60)}
+    clouds = {label: rng.random((count, 3)) * side_mm for label, (count, side_mm) in sizes.items()}
+    tracemalloc.start()
+    names, peak = _numbered(clouds), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert names == {1: "LM"}
+    assert peak < clouds[4].nbytes
 
 
 def test_an_aorta_in_the_mask_is_cut_away():

@@ -28,6 +28,7 @@ COARSEST_MM = 1.05
 MAX_VIEWS = 72
 """Of a longer turn about the artery, this many are taken, evenly."""
 SECOND_ARTERY = "Another artery shows beside the one that was measured; crop each into a picture of its own."
+UNUSED_MASK = "The mask was not used: in cross-sections, the lumen in the middle of each is measured."
 NO_ARTERY = "no contrast-filled coronary artery was found; give a curved or straightened reformat"
 
 
@@ -48,7 +49,8 @@ def _find(scan: Scan, model: Model, options: Options, artery: str | None) -> CtM
     is_volume = scan.affine_mm is not None and len(scan.frames) > 1
     if not (is_volume and options.mask) and is_stack_of_sections(scan):
         course, step = follow_sections(scan, artery)
-        marks = CtMarks(kind="sections", artery=artery, courses=(course,), frame_step_px=step)
+        unused = (UNUSED_MASK,) if options.mask else ()
+        marks = CtMarks(kind="sections", artery=artery, courses=(course,), frame_step_px=step, notes=unused)
         return _too_coarse(scan.calibration.mm_per_pixel) or _with_model(scan, model, marks)
     if is_volume and scan.affine_mm is not None:
         return _in_volume(scan, scan.affine_mm, model, options, artery)

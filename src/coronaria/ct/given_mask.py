@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.spatial import KDTree
 
 from coronaria.arrays import Array, BoolArray, FloatArray
 from coronaria.ct.anatomy import MAX_LEFT_MAIN_MM, name_courses
@@ -105,11 +106,8 @@ def _numbered(clouds: dict[int, FloatArray]) -> dict[int, str | None]:
     """Labels 1, 2 and 3 are LM, LAD and LCX when the first is short and the others start at it."""
     if not {1, 2, 3} <= set(clouds) or np.linalg.norm(np.ptp(clouds[1], axis=0)) > 1.2 * MAX_LEFT_MAIN_MM:
         return {}
-    gaps = {
-        label: np.linalg.norm(cloud[:, None] - clouds[1][::4], axis=2).min()
-        for label, cloud in clouds.items()
-    }
-    if max(gaps[2], gaps[3]) > 4:
+    first = KDTree(clouds[1][::4])
+    if max(first.query(clouds[label])[0].min() for label in (2, 3)) > 4:
         return {}
     # Which of the two is the LAD is left to the shape: tools number them both ways.
     return {1: "LM"}
