@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coronaria.arrays import Array, ByteArray
+from coronaria.ct import tracing
 from coronaria.datasets.samples import SIMULATED, LabelledSet, Sample, Split
 from coronaria.models.card import Target
 from coronaria.results.ct import MAIN_ARTERIES
@@ -17,11 +18,9 @@ from coronaria.scans.walk import natural_key
 if TYPE_CHECKING:
     from coronaria.phantoms.ct_anatomy import Chest, Tree
 
-SMALLEST_CLUSTER = 100 / 512**2
-"""The paper drops clusters of 100 pixels or fewer from views of 512 by 512."""
-TARGETS = tuple(
-    Target(name=name, min_area_fraction=SMALLEST_CLUSTER) for name in ("lumen", "stenosis", "plaque")
-)
+SMALLEST_CLUSTER = tracing.SMALLEST_CLUSTER_PX / 512**2
+"""The paper's views are 512 by 512."""
+TARGETS = tuple(Target(name=name, min_area_fraction=SMALLEST_CLUSTER) for name in tracing.TARGETS)
 VIEWS = 4
 PATIENTS: dict[Split, int] = {"train": 60, "val": 4, "test": 16}
 TERMS = (

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from coronaria.arrays import Array, ByteArray
+from coronaria.ct.tracing import TARGETS as CT_TARGETS
 from coronaria.datasets.classes import NAMED_SEGMENTS, STENOSIS, VESSEL
 from coronaria.datasets.reviewed_labels import section_labels, section_targets, vessel_labels, vessel_targets
 from coronaria.datasets.samples import LabelledSet, Sample
@@ -27,7 +28,7 @@ _NAME = "reviewed scans"
 _TARGETS: dict[Modality, tuple[Target, ...]] = {
     "angio": (VESSEL, NAMED_SEGMENTS, STENOSIS),
     "oct": tuple(Target(name=name) for name in TARGETS),
-    "ct": tuple(Target(name=name) for name in ("lumen", "stenosis", "plaque")),
+    "ct": tuple(Target(name=name) for name in CT_TARGETS),
 }
 
 

@@ -102,7 +102,7 @@ def _claims(folder: Folder, settings: Settings, images: Sequence[Path]) -> tuple
         for place in image.parents:
             below[key_of(place)].append(image)
     claimed: dict[tuple[Path, Split], set[Path]] = defaultdict(set)
-    notes = []
+    notes: list[str] = []
     for file in (path for path in folder.files if path in settings):
         for split, entry in _entries(settings[file]):
             places = _places(file.parent, str(settings[file].get("path", "")), entry)
