@@ -3,11 +3,15 @@ import csv
 import pytest
 from made_results import POINTS, case, lesion, result, vessel
 
+from coronaria.cohort.manifest import read_manifest
+from coronaria.cohort.patients import join_views
 from coronaria.reports.overview import write_tables
+from coronaria.reports.patient import write_patients
 from coronaria.reports.tables import Table, write_table
 from coronaria.results.calibration import Calibration
 from coronaria.results.case import Skipped
 from coronaria.results.findings import Occlusion, Stretch
+from coronaria.results.options import Options
 
 
 def rows(path):
@@ -86,3 +90,27 @@ def test_profiles_give_no_width_where_none_was_measured_and_no_millimetres_witho
         "6",
     )
     assert (points[POINTS]["diameter_px"], points[POINTS]["diameter_mm"]) == ("12.0", "")
+
+
+def test_a_manifests_column_never_mixes_with_one_that_only_some_scans_have(tmp_path):
+    own = {"columns": {"cad_rads": "4A", "site": "Lyon"}}
+    graded = result(modality="ct", cad_rads="CAD-RADS 2")
+    write_tables(tmp_path, [(case(1, error="the file is cut", **own), None), (case(2, **own), graded)])
+    cases = rows(tmp_path / "cases.csv")
+    assert [row["cad_rads"] for row in cases] == ["", "CAD-RADS 2"]
+    assert [list(row.items())[-2:] for row in cases] == [[("manifest_cad_rads", "4A"), ("site", "Lyon")]] * 2
+
+
+def test_cases_csv_as_a_manifest_carries_no_old_result_along(tmp_path):
+    write_tables(tmp_path, [(case(), result(modality="ct", evidence={"plaque": "simulated"}))])
+    (entry,) = read_manifest(tmp_path / "cases.csv", Options(), []).entries.values()
+    assert entry.columns == {}
+
+
+def test_unnamed_segments_of_two_arteries_are_told_apart(tmp_path):
+    found = [lesion(percent, segment="unnamed", artery=name) for percent, name in ((70, "LAD"), (40, "RCA"))]
+    write_patients(tmp_path, [join_views([(case(subject="S1"), result(*found, modality="ct"))])], [])
+    assert [(row["artery"], row["diameter_stenosis_percent"]) for row in rows(tmp_path / "segments.csv")] == [
+        ("LAD", "70"),
+        ("RCA", "40"),
+    ]

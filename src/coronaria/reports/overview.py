@@ -31,9 +31,8 @@ def write_tables(
         features = table("features", *rows.KEYS, always=False)
         left_out = table("skipped", "source", "reason", always=False)
         for case, result in entries:
-            own = rows.case_row(case, result)
-            keys, carried = rows.keys_of(case), rows.carried_cells(case.columns, own)
-            cases.add({**own, **carried})
+            keys, carried = rows.keys_of(case), rows.carried_cells(case.columns)
+            cases.add(rows.case_row(case, result), carried)
             listed.append(index_row(case, result))
             if result:
                 profiles.add_plain(rows.profile_rows(case, result))
@@ -43,7 +42,7 @@ def write_tables(
                     (features, result.features),
                 ):
                     for row in found:
-                        target.add({**keys, **row, **{k: v for k, v in carried.items() if k not in row}})
+                        target.add({**keys, **row}, carried)
         for each in skipped:
             left_out.add(asdict(each))
     write_whole(out / "index.html", index_page(listed, skipped=left_out.rows))

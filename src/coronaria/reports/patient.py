@@ -27,7 +27,8 @@ PATIENT_COLUMNS = (
     *("cad_rads", "cad_rads_evidence", "notes"),
 )
 SEGMENT_COLUMNS = (
-    *("patient", "subject", "visit", "phase", "modality", "segment", "diameter_stenosis_percent", "case"),
+    *("patient", "subject", "visit", "phase", "modality", "artery", "segment"),
+    *("diameter_stenosis_percent", "case"),
     *("views", "lowest_percent", "corroborated", "finding_evidence", "sizing_evidence"),
 )
 
@@ -44,13 +45,9 @@ def write_patients(out: Path, patients: Iterable[Patient], pairs: Iterable[Targe
                 "visit": patient.visit,
                 "phase": patient.phase,
             }
-            summaries.add(
-                {**keys, **_patient_cells(patient), **carried_cells(patient.columns, PATIENT_COLUMNS)}
-            )
+            summaries.add({**keys, **_patient_cells(patient)}, carried_cells(patient.columns))
             for each in patient.segments:
-                figure = each.lesion.diameter_stenosis_percent
-                place_cells = {"modality": each.modality, "segment": each.segment, "case": each.scan}
-                segments.add({**keys, **place_cells, "diameter_stenosis_percent": figure, **_support(each)})
+                segments.add({**keys, **_segment_cells(each)})
             _write_if_changed(out / "patients" / f"{patient.id}.html", patient_page(patient))
     write_table(out / "targets.csv", map(asdict, pairs), TargetPair.__struct_fields__)
 
@@ -115,6 +112,17 @@ def _support(summary: SegmentSummary) -> Row:
     }
 
 
+def _segment_cells(summary: SegmentSummary) -> Row:
+    return {
+        "modality": summary.modality,
+        "artery": summary.lesion.artery,
+        "segment": summary.segment,
+        "diameter_stenosis_percent": summary.lesion.diameter_stenosis_percent,
+        "case": summary.scan,
+        **_support(summary),
+    }
+
+
 def _patient_cells(patient: Patient) -> Row:
     confirmed = [(scan, each) for scan, each in patient.occlusions if each.evidence == "confirmed"]
     cells: dict[str, object] = {
@@ -126,7 +134,7 @@ def _patient_cells(patient: Patient) -> Row:
         "confirmed_occlusions": len(confirmed),
         "cad_rads": patient.cad_rads.text if patient.cad_rads else None,
         "cad_rads_evidence": patient.cad_rads_evidence if patient.cad_rads else None,
-        "notes": patient.notes,
+        "notes": " ".join(patient.notes),
     }
     if confirmed:
         scan, occlusion = confirmed[0]

@@ -1,6 +1,6 @@
 """The rows of a cohort's tables. Only those of `cases.csv` hold paths."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from coronaria.lumen.path import point_labels
 from coronaria.lumen.points import measured_points
 from coronaria.reports.parts import parts_of
-from coronaria.reports.tables import Row, cell
+from coronaria.reports.tables import Row, carried_name, cell
 from coronaria.reports.triage import is_unjudged, worst_lesion
 from coronaria.results.case import Case
 from coronaria.results.findings import Lesion, Occlusion, Stretch
@@ -37,7 +37,7 @@ CASE_COLUMNS = (
     *KEYS,
     *("source", "folder", "modality", "status", "reason", "review"),
     *("worst_stenosis_percent", "worst_artery", "worst_segment", "worst_minimal_diameter_mm"),
-    *("finding_evidence", "sizing_evidence", "lesions"),
+    *("finding_evidence", "sizing_evidence", "plaque_evidence", "lesions"),
     *("possible_occlusions", "confirmed_occlusions", "doubts"),
     *("frames", "frame_measured", "mm_per_pixel", "calibration_source"),
     *("run", "primary_angle_deg", "secondary_angle_deg"),
@@ -65,7 +65,6 @@ def keys_of(case: Case) -> Row:
 def case_row(case: Case, result: Result | None) -> Row:
     primary, secondary = case.angles_deg or (None, None)
     row = {
-        **dict.fromkeys(CASE_COLUMNS),
         **keys_of(case),
         "source": case.source,
         "folder": case.name,
@@ -94,12 +93,9 @@ def occluded_cells(occlusion: Occlusion) -> Row:
     return {"worst_stenosis_percent": 100.0, **worst_place(occlusion), **evidence}
 
 
-def carried_cells(columns: Mapping[str, str], own: Collection[str]) -> Row:
-    """Return the manifest's further cells, renamed where a table has a column of that name."""
-    return {
-        f"manifest_{name}" if name in own or name in LESION_COLUMNS else name: value
-        for name, value in columns.items()
-    }
+def carried_cells(columns: Mapping[str, str]) -> Row:
+    """Return the manifest's further cells. One named as a column of the main tables is renamed in all."""
+    return {carried_name(name, CASE_COLUMNS + LESION_COLUMNS): value for name, value in columns.items()}
 
 
 def lesion_rows(result: Result) -> Iterator[Row]:
@@ -167,14 +163,13 @@ def _result_cells(result: Result) -> Row:
         "possible_occlusions": len(result.possible_occlusions) - len(confirmed),
         "confirmed_occlusions": len(confirmed),
         "finding_evidence": result.evidence.get("lesion_finding"),
+        "plaque_evidence": result.evidence.get(CAP) or result.evidence.get("plaque"),
     }
     if confirmed:
         cells |= occluded_cells(confirmed[0])
     elif worst := worst_lesion(result):
         cells |= {"worst_stenosis_percent": worst.diameter_stenosis_percent, **worst_place(worst)}
         cells |= {"worst_minimal_diameter_mm": worst.minimal_diameter_mm, **_evidence_cells(worst)}
-    if plaque := result.evidence.get(CAP) or result.evidence.get("plaque"):
-        cells["plaque_evidence"] = plaque
     if result.verdict:
         cells |= {f"classifier_{name}": value for name, value in asdict(result.verdict).items()}
     return {**cells, **parts_of(result.modality).case_columns(result)}

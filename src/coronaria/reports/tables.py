@@ -4,11 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from types import TracebackType
-from typing import Self
+from typing import NamedTuple, Self
 
 from coronaria.files import write_whole
 
@@ -33,13 +33,19 @@ def cell(value: object) -> object:
     return value
 
 
+class _Carried(NamedTuple):
+    """A manifest's column. It is kept apart, since a later row may bring one of ours with its name."""
+
+    name: str
+
+
 class Table:
-    """Rows go to disk as they come. A column that a later row brings is added on the right."""
+    """Rows go to disk as they come. A column that a later row brings follows ours, before the manifest's."""
 
     def __init__(self, path: Path, columns: Sequence[str] = (), *, keep_empty: bool = True) -> None:
         """Without `keep_empty`, a table with no rows is written only to empty an earlier one."""
         self._path, self._keep_empty = path, keep_empty
-        self._columns = dict.fromkeys(columns)
+        self._columns: dict[str | _Carried, None] = dict.fromkeys(columns)
         self._has_short_rows = False
         self.rows = 0
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,11 +54,14 @@ class Table:
         )
         self._writer = csv.writer(self._spool)
 
-    def add(self, row: Row) -> None:
-        if not row.keys() <= self._columns.keys():
+    def add(self, row: Row, carried: Row | None = None) -> None:
+        """Add our cells, and those that are `carried` from a manifest."""
+        cells = dict[str | _Carried, object](row.items())
+        cells |= {_Carried(name): value for name, value in (carried or {}).items()}
+        if not cells.keys() <= self._columns.keys():
             self._has_short_rows |= self.rows > 0
-            self._columns |= dict.fromkeys(row)
-        self._writer.writerow([cell(row.get(column)) for column in self._columns])
+            self._columns |= dict.fromkeys(cells)
+        self._writer.writerow([cell(cells.get(column)) for column in self._columns])
         self.rows += 1
 
     def add_plain(self, rows: Iterable[Sequence[object]]) -> None:
@@ -69,12 +78,21 @@ class Table:
 
     def _text(self) -> Iterator[str]:
         self._spool.seek(0)
-        yield _line([cell(column) for column in self._columns])
+        order = sorted(self._columns, key=lambda column: isinstance(column, _Carried))
+        yield _line([cell(self._heading(column)) for column in order])
         if self._has_short_rows:
             for row in csv.reader(self._spool):
-                yield _line(row + [""] * (len(self._columns) - len(row)))
+                cells = dict(zip(self._columns, row, strict=False))
+                yield _line([cells.get(column) for column in order])
         else:
             yield from iter(lambda: self._spool.read(1 << 20), "")
+
+    def _heading(self, column: str | _Carried) -> str:
+        return column if isinstance(column, str) else carried_name(column.name, self._columns)
+
+
+def carried_name(name: str, ours: Container[object]) -> str:
+    return f"manifest_{name}" if name in ours else name
 
 
 def write_table(path: Path, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
