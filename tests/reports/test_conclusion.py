@@ -6,12 +6,13 @@ from msgspec.structs import replace
 from coronaria.cohort.patients import join_views
 from coronaria.oct.measure import measure
 from coronaria.reports.conclusion import CLEAN, conclusions
+from coronaria.reports.ct import artery_reports
 from coronaria.reports.patient import patient_conclusions
 from coronaria.reports.rows import case_row
 from coronaria.reports.summary import summary
 from coronaria.reports.triage import triage
 from coronaria.results.calibration import Calibration
-from coronaria.results.ct import CadRads, CtFindings
+from coronaria.results.ct import ArteryFindings, CadRads, CtFindings, Plaque
 from coronaria.results.findings import Occlusion
 from coronaria.results.marks import Marks
 from coronaria.results.oct import Disc, FrameMarks, OctMarks
@@ -74,7 +75,7 @@ def test_an_occlusion_outranks_any_stenosis_and_is_100_percent_only_when_confirm
 
 def test_could_not_measure_is_never_normal():
     text = summary(result(status="not_measurable", reason="the frame is blank", vessels=()))
-    assert text == "Could not be measured: the frame is blank. This is not a normal result."
+    assert text == "Could not be measured: the frame is blank. This does not exclude disease."
 
 
 def test_a_figure_just_under_a_threshold_is_not_rounded_over_it():
@@ -114,3 +115,26 @@ def test_a_lone_cross_section_is_no_negative_even_once_accepted():
     assert "clear" not in [each.tone for each in (*conclusions(accepted), *patient_conclusions(patient))]
     assert conclusions(accepted)[1].text == "Lumen area 4.00 mm²."
     assert (triage(accepted).finding, case_row(case(), accepted)["lesions"]) == ("not judged", None)
+
+
+def test_the_terminal_gives_the_doubts_too():
+    assert "Look closely. Poorly filled." in summary(result(doubts=("poorly filled",))).splitlines()
+
+
+def test_a_verdict_from_crops_says_which_way_it_errs():
+    verdict = Verdict(label="abnormal", probability=0.94, evidence="untested")
+    whole, crops = (
+        conclusions(result(verdict=replace(verdict, crop_level=each)))[-1] for each in (False, True)
+    )
+    assert "leans to abnormal" in crops.note
+    assert "leans" not in whole.note
+
+
+def test_a_plaque_without_scale_or_hounsfield_units_is_described_by_its_narrowing():
+    unknown = dict.fromkeys(("from_start_mm", "length_mm", "composition", "lowest_hu", "remodelling_index"))
+    plaque = Plaque(vessel=0, extent=(60, 90), segment="unnamed", stenosis_percent=22, **unknown)
+    unknown = dict.fromkeys(("measured_length_mm", "calcium_percent", "calcium_threshold_hu"))
+    artery = ArteryFindings(artery="LAD", worst_stenosis_percent=22, plaques=(plaque,), **unknown)
+    found = CtFindings(kind="views", method="fit", in_hounsfield=False, arteries=(artery,))
+    (text,) = artery_reports(result(modality="ct", ct=found))
+    assert text.endswith("Plaque in the middle third of the traced artery, narrowing it by 22 %.")

@@ -13,6 +13,8 @@ from coronaria.reports.index import index_page, index_row
 from coronaria.reports.notebook import notebook_html
 from coronaria.reports.patient import patient_conclusions, patient_page
 from coronaria.reports.report import write_report
+from coronaria.results.angio import AngioFindings
+from coronaria.results.options import Options
 from coronaria.results.patient import Patient, SegmentSummary
 
 MARKUP = "<script>document.title='run'</script>"
@@ -124,3 +126,19 @@ def test_the_index_gives_the_place_of_the_figure_beside_it():
 def test_doubts_come_before_the_picture(tmp_path):
     text = report(tmp_path, made.result(doubts=("poorly filled",)))
     assert text.index("oorly filled") < text.index("data:image")
+
+
+def test_a_targets_label_does_not_cover_that_of_its_lesion(tmp_path, browser):
+    report(tmp_path, made.result(made.lesion(), targets=(made.lesion(extent=(20, 140)),)))
+    with tab(browser, (tmp_path / "report.html").as_uri()) as page:
+        one, other = (each.bounding_box() for each in page.locator(".stage text.figure").all())
+        assert abs(one["y"] - other["y"]) > 12
+        expect(page.locator(".legend")).to_contain_text("Violet")
+
+
+def test_the_index_leads_to_the_features_and_the_stages():
+    found = made.result(angio=AngioFindings(), features=({"vessel": 1},))
+    row = index_row(made.case(options=Options(features=True)), found)
+    assert 'href="run-00000000/stages.html"' in row.cells
+    assert "stages.html" not in index_row(made.case(), made.result(angio=AngioFindings())).cells
+    assert 'href="features.csv"' in index_page([row], skipped=0, further_tables=["features.csv"])

@@ -54,5 +54,5 @@ def image(picture: ByteArray, caption: str = "") -> Markup:
     return figure(tag("img", src=data_address(picture), alt=caption), caption)
 
 
-def gallery(figures: Iterable[Markup]) -> Markup:
-    return tag("div", joined(figures), class_="gallery")
+def gallery(figures: Iterable[Markup], *, large: bool = False) -> Markup:
+    return tag("div", joined(figures), class_="gallery large" if large else "gallery")

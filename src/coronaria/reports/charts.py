@@ -70,19 +70,18 @@ def chart(
     x_label: str,
     y_label: str,
     levels: Sequence[tuple[float, str]] = (),
-    bands: Sequence[tuple[float, float, str]] = (),
     from_zero: bool = True,
     width: int = 720,
     height: int = 240,
 ) -> Markup:
-    """Plot lines or dots, with labelled horizontal `levels` and shaded `bands` of x."""
+    """Plot lines or dots, with labelled horizontal `levels`."""
     axes = fit_axes(series, [y for y, _ in levels], from_zero=from_zero, width=width, height=height)
     rules = (
         tag("path", d=f"M{LEFT} {axes.y(y):.1f}H{width - RIGHT}", class_="level")
         + tag("text", label, x=width - RIGHT, y=f"{axes.y(y) - 4:.1f}", text_anchor="end")
         for y, label in levels
     )
-    content = plot(axes, series, [Band(*band) for band in bands]) + joined(rules)
+    content = plot(axes, series) + joined(rules)
     keys = [
         tag("span", each.label, class_=f"key colour{index % _COLOURS}")
         for index, each in enumerate(series)
@@ -115,7 +114,7 @@ def heat_map(
         class_="cells",
     )
     ramp = tag("img", src=data_address(_coloured(np.linspace(0, 1, 64)[None]), ".png"), class_="ramp", alt="")
-    legend = tag("p", f"{low:g} {unit}", ramp, f"{high:g} {unit}", class_="legend")
+    legend = tag("p", f"{low:g} {unit}", ramp, f"{high:g} {unit} or more", class_="legend")
     return axes.draw(cells, x_label, y_label) + legend
 
 

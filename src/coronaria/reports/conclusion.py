@@ -4,12 +4,20 @@ from collections.abc import Sequence
 
 from coronaria.reports.blocks import counted
 from coronaria.reports.parts import parts_of
-from coronaria.reports.statement import EVIDENCE_WORDS, Statement, is_firm, provisional, sentence, stated
+from coronaria.reports.statement import (
+    EVIDENCE_WORDS,
+    NOT_EXCLUDED,
+    Statement,
+    is_firm,
+    provisional,
+    sentence,
+    stated,
+)
 from coronaria.reports.triage import is_unjudged
 from coronaria.reports.wording import SIGNIFICANT_PERCENT, dimensions, is_doubted, located, percent
 from coronaria.results.base import Evidence
 from coronaria.results.findings import Lesion, Occlusion
-from coronaria.results.result import Result
+from coronaria.results.result import Result, Verdict
 
 CLEAN = f"No stenosis of {SIGNIFICANT_PERCENT} % or more found in the measured stretches."
 
@@ -20,7 +28,7 @@ def conclusions(result: Result, *, brief: bool = False) -> list[Statement]:
     """Return the statements on one scan, the most important first. `brief` keeps one narrowing."""
     if result.status == "not_measurable":
         text = sentence(f"Could not be measured: {result.reason}")
-        return [Statement(text, "unknown", "This is not a normal result.")]
+        return [Statement(text, "unknown", NOT_EXCLUDED)]
     statements = narrowing_statements(
         result.lesions, result.possible_occlusions, result.evidence.get("lesion_finding", "untested")
     )
@@ -29,11 +37,7 @@ def conclusions(result: Result, *, brief: bool = False) -> list[Statement]:
             Statement("Stenosis could not be judged: no other frame can be the reference.", "unknown")
         ]
     statements = statements[: 1 if brief else None] + parts_of(result.modality).statements(result)
-    if verdict := result.verdict:
-        text = f"The classifier reads this picture as {verdict.label}"
-        note = f"Probability of abnormal {verdict.probability:.2f}."
-        statements.append(stated(text, verdict.evidence, note, is_negative=verdict.label != "abnormal"))
-    return statements
+    return [*statements, _verdict(result.verdict)] if result.verdict else statements
 
 
 def narrowing_statements(
@@ -50,6 +54,14 @@ def narrowing_statements(
         text = f"The table has {counted(more, 'more narrowing')} of {SIGNIFICANT_PERCENT} % or more."
         statements.append(Statement(text, "unknown"))
     return statements or [_nothing_significant(lesions, search)]
+
+
+def _verdict(verdict: Verdict) -> Statement:
+    text = f"The classifier reads this picture as {verdict.label}"
+    note = f"Probability of abnormal {verdict.probability:.2f}, whatever the measurements show."
+    if verdict.crop_level:
+        note += " It is that of the worst small crop, so it leans to abnormal."
+    return stated(text, verdict.evidence, note, is_negative=verdict.label != "abnormal")
 
 
 def _occlusion(occlusion: Occlusion) -> Statement:

@@ -17,7 +17,7 @@ from coronaria.reports.tables import Row
 from coronaria.reports.wording import percent, place, size
 from coronaria.results.base import Evidence
 from coronaria.results.ct import ArteryFindings, Plaque
-from coronaria.results.findings import Lesion
+from coronaria.results.findings import Lesion, Vessel
 from coronaria.results.result import Result
 from coronaria.results.segments import UNNAMED
 
@@ -67,7 +67,7 @@ def _sentences(result: Result, artery: ArteryFindings) -> Iterator[str]:
         yield f"Calcium fills {share} % of the vessel."
     elif wall_is_firm:
         yield "No calcium."
-    yield from dict.fromkeys(_plaque_sentence(plaque, artery) for plaque in _telling_plaques(artery))
+    yield from dict.fromkeys(_plaque_sentence(result, plaque, artery) for plaque in _telling_plaques(artery))
     if artery.model_plaque:
         yield "The model marks vulnerable plaque."
 
@@ -85,20 +85,29 @@ def _where(result: Result, lesion: Lesion) -> str:
     if lesion.segment != UNNAMED or lesion.vessel is None:
         return f"in the {place(lesion.segment, lesion.artery)}"
     vessel = result.vessels[lesion.vessel]
-    along_px = vessel.distance_px[narrowest_point(lesion, vessel)]
-    third = _THIRDS[min(2, int(3 * along_px / vessel.distance_px[-1]))]
-    where = f"in the {third} third of {'the traced artery' if vessel.parent is None else 'a branch'}"
-    along_mm = lesion.length_mm and result.calibration.to_mm(along_px)
+    narrowest = narrowest_point(lesion, vessel)
+    where = _in_which_third(vessel, narrowest)
+    along_mm = lesion.length_mm and result.calibration.to_mm(vessel.distance_px[narrowest])
     return f"{where}, {along_mm:.0f} mm from its start" if along_mm else where
 
 
-def _plaque_sentence(plaque: Plaque, artery: ArteryFindings) -> str:
-    where = f" at {plaque.from_start_mm:.0f} mm" if plaque.from_start_mm is not None else ""
+def _in_which_third(vessel: Vessel, point: int) -> str:
+    third = _THIRDS[min(2, int(3 * vessel.distance_px[point] / vessel.distance_px[-1]))]
+    return f"in the {third} third of {'the traced artery' if vessel.parent is None else 'a branch'}"
+
+
+def _plaque_sentence(result: Result, plaque: Plaque, artery: ArteryFindings) -> str:
     if plaque.segment != UNNAMED:
-        where = f" in the {place(plaque.segment, artery.artery)}"
+        where = f"in the {place(plaque.segment, artery.artery)}"
+    elif plaque.from_start_mm is not None:
+        where = f"at {plaque.from_start_mm:.0f} mm"
+    else:
+        where = _in_which_third(result.vessels[plaque.vessel], sum(plaque.extent) // 2)
+    if not plaque.composition and not plaque.features:
+        return f"Plaque {where}, narrowing it by {percent(plaque.stenosis_percent)}."
     features = f", with {' and '.join(plaque.features)}" if plaque.features else ""
     verdict = ": vulnerable" if plaque.vulnerable else ""
-    return sentence(f"{plaque.composition or ''} plaque{where}{features}{verdict}".strip())
+    return sentence(f"{plaque.composition or ''} plaque {where}{features}{verdict}".strip())
 
 
 def _name(artery: str | None) -> str:
@@ -114,12 +123,13 @@ def _statements(result: Result) -> list[Statement]:
     if result.ct is None or (category := result.ct.cad_rads) is None:
         return []
     note = "For this scan's arteries alone." if category.unseen else ""
-    # HRP and P rest on the wall, which a reader confirms apart from the lumen.
-    on_wall = any(each[0] in "HP" for each in category.modifiers) or category.category in ("0", "1")
     evidence = _lumen_evidence(result)
-    if on_wall and is_firm(evidence) and not is_firm(result.evidence.get("plaque")):
-        note += " What it says about plaque is provisional."
-    statements = [stated(category.text_alone, evidence, note.strip(), is_negative=category.category == "0")]
+    graded = stated(category.text_alone, evidence, note, is_negative=category.category == "0")
+    if category.rests_on_plaque and is_firm(evidence) and not is_firm(result.evidence.get("plaque")):
+        graded = graded._replace(
+            note=f"{graded.note} What it says about plaque is still provisional.".strip()
+        )
+    statements = [graded]
     for artery in result.ct.arteries:
         by_rule = any(plaque.vulnerable for plaque in artery.plaques)
         if by_rule or artery.model_plaque:

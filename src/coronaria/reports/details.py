@@ -15,6 +15,7 @@ from coronaria.results.findings import Lesion
 from coronaria.results.result import Result
 
 _LESION_COLUMNS = ("Place", "Diameter stenosis", "Minimal", "Reference", "Length", "Evidence", "Remarks")
+_QUANTITY_WORDS = {"vessel": "vessel mask", "segments": "segment names", "stenosis": "stenosis mask"}
 
 
 def statement_blocks(statements: Iterable[Statement]) -> Markup:
@@ -74,6 +75,14 @@ def review_words(review: Confirmation | None) -> str:
     return f"accepted by a reader, with {corrections}" if review.corrections else "accepted by a reader"
 
 
+def evidence_lines(result: Result) -> list[str]:
+    """Return a line for each level of evidence, strongest first, with the quantities that have it."""
+    quantities: dict[Evidence, list[str]] = {level: [] for level in EVIDENCE_WORDS}
+    for quantity, level in result.evidence.items():
+        quantities[level].append(_QUANTITY_WORDS.get(quantity, quantity.replace("_", " ")))
+    return [f"{', '.join(names)}: {EVIDENCE_WORDS[level]}" for level, names in quantities.items() if names]
+
+
 def method(result: Result) -> Markup:
     """Say where the scale, the outlines and the trust come from."""
     models = [f"{'shipped' if use.shipped else 'own'} model {use.sha256[:12]}" for use in result.models]
@@ -81,18 +90,12 @@ def method(result: Result) -> Markup:
         models = [
             f"{name}: {', '.join(use.targets)}" for name, use in zip(models, result.models, strict=True)
         ]
-    quantities: dict[Evidence, list[str]] = {level: [] for level in EVIDENCE_WORDS}
-    for quantity, level in result.evidence.items():
-        quantities[level].append(quantity.replace("_", " "))
-    evidence = (
-        f"{', '.join(names)}: {EVIDENCE_WORDS[level]}" for level, names in quantities.items() if names
-    )
     return facts(
         {
             "Calibration": scale(result.calibration),
             "Review": review_words(result.review),
-            "Evidence": _lines(evidence),
-            "Outlines from": _lines([*["the user's mask"] * bool(result.options.mask), *models]),
+            "Evidence": _lines(evidence_lines(result)) if result.status == "measured" else None,
+            "Made with": _lines([*["the user's mask"] * bool(result.options.mask), *models]),
         }
     )
 

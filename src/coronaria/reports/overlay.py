@@ -1,7 +1,7 @@
 """What was measured on one frame, as SVG in the picture's own pixels."""
 
 from collections.abc import Iterator, Sequence
-from math import dist
+from math import copysign, dist
 
 import numpy as np
 from markupsafe import Markup
@@ -73,13 +73,16 @@ def _names(vessels: Sequence[Vessel]) -> Iterator[Markup]:
 def _lesion(label: str, lesion: Lesion, vessel: Vessel) -> Markup:
     narrowest = narrowest_point(lesion, vessel)
     references = (_across(vessel, index, "reference") for index in lesion.references if index is not None)
+    kind = severity(label, lesion)
+    # A target often has its narrowest point in a lesion, whose label takes the first line.
+    line = int(kind == "target")
     return tag(
         "g",
         _edges(vessel, *lesion.extent, "extent"),
         joined(references),
         _across(vessel, narrowest, "minimum"),
-        _beside(vessel, narrowest, short_name(label, lesion), "figure", side=1),
-        class_=f"lesion {severity(label, lesion)}",
+        _beside(vessel, narrowest, short_name(label, lesion), "figure", side=1, line=line),
+        class_=f"lesion {kind}",
     )
 
 
@@ -124,11 +127,13 @@ def _across(vessel: Vessel, index: int, kind: str) -> Markup:
     return _line([vessel.left_edge_px[index], vessel.right_edge_px[index]], kind)
 
 
-def _beside(vessel: Vessel, index: int, text: str, kind: str, *, side: int, diameters: float = 0.5) -> Markup:
+def _beside(
+    vessel: Vessel, index: int, text: str, kind: str, *, side: int, diameters: float = 0.5, line: int = 0
+) -> Markup:
     """Put text clear of the vessel, running away from it."""
     centre = np.array(vessel.centreline_px)
     outward = -side * normals(centre)[index]
     x, y = centre[index] + outward * (diameters * vessel.reference_px[index] + 4)
     anchor = "start" if outward[0] > 0.35 else "end" if outward[0] < -0.35 else "middle"
-    drop = f"{0.35 + 0.55 * outward[1]:.2f}em"
+    drop = f"{0.35 + 0.55 * outward[1] + copysign(1.25 * line, outward[1]):.2f}em"
     return tag("text", text, x=f"{x:.1f}", y=f"{y:.1f}", dy=drop, text_anchor=anchor, class_=kind)

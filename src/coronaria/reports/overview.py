@@ -45,4 +45,5 @@ def write_tables(
                         target.add({**keys, **row}, carried)
         for each in skipped:
             left_out.add(asdict(each))
-    write_whole(out / "index.html", index_page(listed, skipped=left_out.rows))
+    further = [each.path.name for each in (frames, features) if each.rows]
+    write_whole(out / "index.html", index_page(listed, skipped=left_out.rows, further_tables=further))

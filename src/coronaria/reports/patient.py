@@ -12,9 +12,9 @@ from coronaria.reports.conclusion import narrowing_statements
 from coronaria.reports.details import lesion_table, statement_blocks
 from coronaria.reports.page import Section, page
 from coronaria.reports.rows import carried_cells, occluded_cells, worst_place
-from coronaria.reports.statement import Statement, stated
+from coronaria.reports.statement import NOT_EXCLUDED, Statement, stated
 from coronaria.reports.tables import Row, Table, write_table
-from coronaria.reports.wording import percent, place
+from coronaria.reports.wording import occasion, percent, place
 from coronaria.results.findings import Lesion
 from coronaria.results.patient import Patient, SegmentSummary, TargetPair
 
@@ -65,17 +65,13 @@ def patient_page(patient: Patient) -> str:
         )
     outcomes = ((scan, "measured" if scan in patient.measured else "not measured") for scan in patient.scans)
     sections.append(Section("Scans", table(("Scan", "Outcome"), outcomes) + bullets(patient.notes)))
-    occasion = [
-        f"visit {patient.visit}" if patient.visit else None,
-        patient.phase,
-        counted(len(patient.scans), "scan"),
-    ]
-    return page(f"Subject {patient.subject}", sections, subtitle=", ".join(filter(None, occasion)))
+    title = f"Subject {occasion(patient.subject, patient.visit, patient.phase)}"
+    return page(title, sections, subtitle=counted(len(patient.scans), "scan"))
 
 
 def patient_conclusions(patient: Patient) -> list[Statement]:
     if not patient.measured:
-        return [Statement("None of the scans could be measured.", "unknown", "This is not a normal result.")]
+        return [Statement("None of the scans could be measured.", "unknown", NOT_EXCLUDED)]
     lesions = [*map(_as_claimed, patient.segments), *(lesion for _, lesion in patient.flagged)]
     statements = narrowing_statements(lesions, [each for _, each in patient.occlusions], patient.search)
     if graded := patient.cad_rads:

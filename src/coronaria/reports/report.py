@@ -23,7 +23,7 @@ from coronaria.reports.page import ASSETS, Section, page
 from coronaria.reports.parts import MODALITY_NAMES
 from coronaria.reports.pictures import shrunk
 from coronaria.reports.shown import Shown
-from coronaria.reports.statement import sentence
+from coronaria.reports.statement import LOOK_CLOSELY, sentence
 from coronaria.reports.viewer.scene import Layer, scene_of
 from coronaria.reports.wording import size, vessel_title
 from coronaria.results.case import Case
@@ -34,6 +34,7 @@ from coronaria.scans.write import encode_picture
 
 REPORT = "report.html"
 THUMBNAIL = "thumbnail.jpg"
+STAGES = "stages.html"
 
 _THUMBNAIL_SIDE = 128
 _CURVE_WIDTH, _CURVE_HEIGHTS = 440, (380, 225, 142)
@@ -73,7 +74,7 @@ def report_page(shown: Shown, result: Result, *, subtitle: str = "") -> str:
 
 def _doubts(result: Result) -> Markup:
     text = " ".join(map(sentence, result.doubts))
-    return tag("p", tag("b", "Look closely. "), text, class_="doubts") if text else Markup()
+    return tag("p", tag("b", f"{LOOK_CLOSELY} "), text, class_="doubts") if text else Markup()
 
 
 def _still_curves(curves: list[Curve]) -> Markup:
@@ -101,8 +102,10 @@ def _legend(result: Result) -> Markup:
     if result.frames:
         text = "Blue: lumen. Green: fibrous cap. Yellow: lipid and its arc. Pink: vasa vasorum."
     else:
-        text = (
-            "Blue: measured edges. Red: 50 % or more. Yellow: 25 to 49 %. Green: reference. "
+        text = "Blue: measured edges. Red: 50 % or more. Yellow: 25 to 49 %. Green: reference. "
+        if result.targets or any(vessel.marked for vessel in result.vessels):
+            text += "Violet: a target, stent or graft. "
+        text += (
             "Dotted, and grey in a curve: not measured. Dashed curve: reference diameter. "
             "Small labels name segments. The margins are blacked out, as they can hold a name."
         )
@@ -125,7 +128,7 @@ def _stretches(result: Result) -> Markup:
             passed_over += reasons
     if others := len(result.vessels) - len(rows):
         rows.append(("", counted(others, "other vessel"), "nothing", _once(passed_over)))
-    return table(("Vessel", "Segments", "Measured", "Left out"), rows)
+    return table(("#", "Vessel", "Measured", "Left out"), rows)
 
 
 def _once(reasons: list[str]) -> str:

@@ -3,34 +3,40 @@
 import cv2
 import numpy as np
 
-from coronaria.arrays import Array, ByteArray
+from coronaria.arrays import Array
 from coronaria.filters.stages import Stages, find_stages
 from coronaria.filters.wiener import estimate_noise
 from coronaria.reports import blocks
 from coronaria.reports.page import Section, page
-from coronaria.reports.pictures import without_margins
+from coronaria.reports.pictures import inside_margins, to_bytes, without_margins
+
+_PURPOSE = (
+    "What a model of the recipe ascaris is given. No width is measured on these stages. "
+    "The margins are blacked out, as they can hold a name."
+)
 
 
 def stages_page(image: Array) -> str:
     """Return the page for an angiogram with dark arteries. It leaves out the margins, as reports do."""
     stages = find_stages(image)
     enhanced = stages.curvature / (np.percentile(stages.curvature, 99.5) or 1)
+    noise = f"{100 * estimate_noise(stages.original):.1f} % of the grey range"
     pictures = {
-        "Original": stages.original,
-        f"Wiener filter, for noise of {255 * estimate_noise(stages.original):.1f} in 255": stages.denoised,
-        "Maximum principal curvature": enhanced,
-        "Adaptive Otsu": stages.binary,
-        "Binary AND original": stages.masked,
-        "Artery angle: red is level, cyan upright": _hues(stages),
+        "1. Original": stages.original,
+        f"2. Wiener filter, for noise of {noise}": stages.denoised,
+        "3. Maximum principal curvature of 2": enhanced,
+        "4. Adaptive Otsu threshold of 3": stages.binary,
+        "5. The original AND 4": stages.masked,
+        "6. Artery angle: red is horizontal, cyan vertical": _hues(stages),
     }
+    left, top, width, height = cv2.boundingRect(inside_margins(stages.original.shape).astype(np.uint8))
+    inner = np.s_[top : top + height, left : left + width]
     figures = (
-        blocks.image(without_margins(_bytes(picture)), caption) for caption, picture in pictures.items()
+        blocks.image(without_margins(to_bytes(picture, (0, 1)))[inner], caption)
+        for caption, picture in pictures.items()
     )
-    return page("Preprocessing stages", [Section("", blocks.gallery(figures))], subtitle="ASCARIS")
-
-
-def _bytes(picture: Array) -> ByteArray:
-    return np.asarray(np.rint(255 * picture.astype(np.float32).clip(0, 1)), np.uint8)
+    body = blocks.paragraph(_PURPOSE) + blocks.gallery(figures, large=True)
+    return page("Preprocessing stages", [Section("", body)], subtitle="ASCARIS")
 
 
 def _hues(stages: Stages) -> Array:

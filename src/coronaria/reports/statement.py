@@ -16,12 +16,19 @@ EVIDENCE_WORDS: dict[Evidence, str] = {
     "untested": "untested",
 }
 
+NOT_EXCLUDED = "This does not exclude disease."
+LOOK_CLOSELY = "Look closely."
+
 
 class Statement(NamedTuple):
     text: str
     tone: Tone = "finding"
     note: str = ""
     """What qualifies it, in smaller print."""
+
+    @property
+    def with_note(self) -> str:
+        return f"{self.text} {self.note}".strip()
 
 
 def is_firm(evidence: Evidence | None) -> bool:
@@ -42,7 +49,7 @@ def stated(text: str, evidence: Evidence | None, note: str = "", *, is_negative:
         grounds = "Confirmed by a reader." if evidence == "confirmed" else ""
         return Statement(sentence(text), "clear" if is_negative else "finding", f"{note} {grounds}".strip())
     grounds = f"Evidence: {EVIDENCE_WORDS[evidence or 'untested']}."
-    return provisional(text, note, "This does not exclude disease." if is_negative else "", grounds)
+    return provisional(text, note, NOT_EXCLUDED if is_negative else "", grounds)
 
 
 def provisional(text: str, *notes: str) -> Statement:

@@ -44,7 +44,7 @@ class Table:
 
     def __init__(self, path: Path, columns: Sequence[str] = (), *, keep_empty: bool = True) -> None:
         """Without `keep_empty`, a table with no rows is written only to empty an earlier one."""
-        self._path, self._keep_empty = path, keep_empty
+        self.path, self._keep_empty = path, keep_empty
         self._columns: dict[str | _Carried, None] = dict.fromkeys(columns)
         self._has_short_rows = False
         self.rows = 0
@@ -73,8 +73,8 @@ class Table:
 
     def __exit__(self, kind: type[BaseException] | None, _: object, __: TracebackType | None) -> None:
         with self._spool:
-            if kind is None and (self.rows or self._keep_empty or self._path.exists()):
-                write_whole(self._path, (text.encode() for text in self._text()))
+            if kind is None and (self.rows or self._keep_empty or self.path.exists()):
+                write_whole(self.path, (text.encode() for text in self._text()))
 
     def _text(self) -> Iterator[str]:
         self._spool.seek(0)

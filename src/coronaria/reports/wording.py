@@ -14,6 +14,12 @@ def is_doubted(lesion: Lesion) -> bool:
     return bool(lesion.flags) and lesion.evidence.sizing != "confirmed"
 
 
+def occasion(subject: str | None, visit: str | None, phase: str | None) -> str:
+    """Such as `S17, visit 2, before`."""
+    visit = f"visit {visit}" if visit and visit.isdecimal() else visit
+    return ", ".join(filter(None, (subject, visit, phase)))
+
+
 def place(segment: str, artery: str | None = None) -> str:
     """Such as `proximal LAD (segment 6)`."""
     if known := SEGMENTS_BY_NAME.get(segment):

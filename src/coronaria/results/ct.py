@@ -113,6 +113,11 @@ class CadRads(Record, frozen=True, kw_only=True):
         return "/".join((f"CAD-RADS {self.category}", *self.modifiers))
 
     @property
+    def rests_on_plaque(self) -> bool:
+        """As P, HRP and the step from 0 to 1 do. A reader confirms plaque apart from the lumen."""
+        return self.category in ("0", "1") or any(each.startswith(("P", "HRP")) for each in self.modifiers)
+
+    @property
     def text_alone(self) -> str:
         """For the arteries that were seen, whatever the others hold."""
         return "; ".join((self.code, *self.remarks))

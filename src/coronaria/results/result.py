@@ -29,7 +29,10 @@ class Verdict(Record, frozen=True, kw_only=True):
 
     label: str
     probability: float
+    """Of `abnormal`, whatever the label."""
     evidence: Evidence
+    crop_level: bool | None = None
+    """The classifier learnt from crops, and the scan has the probability of its worst."""
 
 
 class Result(Record, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from coronaria.reports.conclusion import conclusions
 from coronaria.reports.curves import all_curves
 from coronaria.reports.details import labelled_lesions, lesion_cells, scale, statement_blocks
 from coronaria.reports.viewer.scene import Scene, scene_of
-from coronaria.reports.wording import is_doubted, place
+from coronaria.reports.wording import is_doubted, occasion, place
 from coronaria.results.base import Point, Record
 from coronaria.results.confirmation import Confirmation
 from coronaria.results.findings import Lesion, Occlusion
@@ -67,13 +67,13 @@ def screen_of(reading: Reading) -> Screen:
     shown, case = reading.shown, reading.case
     result, entries = shown.result, reading.review.entries
     curves = all_curves(result, _CURVE_SIZE)
-    who = [case.subject if case.named else None, case.visit, case.phase]
+    who = occasion(case.subject if case.named else None, case.visit, case.phase)
     kept = set(map(id, standing(entries)))
     return Screen(
         revision=reading.revision,
         modality=result.modality,
         title=case.source,
-        subtitle=" · ".join(filter(None, [*who, f"Scale: {scale(reading.result.calibration)}"])),
+        subtitle=" · ".join(filter(None, [who, f"Scale: {scale(reading.result.calibration)}"])),
         is_measured=shown.is_measured,
         is_outdated=is_outdated(result, case.options),
         review=result.review,
@@ -102,7 +102,7 @@ def describe(action: Action) -> str:
     """Such as `Mark stretch: stent`."""
     words = re.sub(r"(?<=.)[A-Z]", lambda capital: f" {capital[0].lower()}", type(action).__name__)
     forms = {"what": "{}", "name": "{}", "target": "{}", "french": "{:g} F", "length_mm": "{:g} mm"}
-    forms |= {"frame": "frame {}", "first_frame": "from {}", "last_frame": "to {}"}
+    forms |= {"arc_deg": "{:.0f}°", "frame": "frame {}", "first_frame": "from {}", "last_frame": "to {}"}
     fields = asdict(action)
     details = ", ".join(form.format(fields[name]) for name, form in forms.items() if name in fields)
     return f"{words}: {details.replace('_', ' ')}" if details else words

@@ -34,7 +34,8 @@ def serve(folder: str | Path, *, port: int = 0, browser: bool = True, reader: st
         desk, token = Desk(Path(folder), reader), secrets.token_urlsafe(24)
         address = f"http://{HOST}:{listener.getsockname()[1]}/?token={token}"
         print(address, flush=True)
-        print(f"{len(desk.items)} to read, as {reader}. Stop with Ctrl+C.", file=sys.stderr)
+        unread = sum(item.state != "accepted" for item in desk.items.values())
+        print(f"{unread} of {len(desk.items)} left to read, as {reader}. Stop with Ctrl+C.", file=sys.stderr)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         # There is no access log, which would hold the token.

@@ -13,7 +13,7 @@ from pydicom.uid import XRayAngiographicImageStorage
 
 from coronaria import __version__
 from coronaria.reports.conclusion import conclusions
-from coronaria.reports.details import labelled_lesions, review_words, scale
+from coronaria.reports.details import evidence_lines, labelled_lesions, review_words, scale
 from coronaria.reports.dicom.layers import stretch_name
 from coronaria.reports.dicom.source import MAKER, Source
 from coronaria.reports.dicom.vocabulary import (
@@ -62,16 +62,13 @@ def measurement_report(source: Source, result: Result, segmentations: Sequence[D
 
 def _scan_group(source: Source, result: Result, segmentations: Sequence[Dataset]) -> Any:
     """The report's conclusion, the figures of a whole pullback, and the link to the segmented lumen."""
-    texts = [(codes.DCM.Conclusion, f"{each.text} {each.note}".strip()) for each in conclusions(result)]
+    texts = [(codes.DCM.Conclusion, each.with_note) for each in conclusions(result)]
     if result.cad_rads:
         texts.append((codes.DCM.CoronaryArteryDiseaseAssessment, result.cad_rads))
-    grounds = (
-        f"{name.replace('_', ' ')}: {EVIDENCE_WORDS[level]}" for name, level in result.evidence.items()
-    )
     texts += [
         (codes.DCM.CalibrationMethod, scale(result.calibration)),
         (own("REVIEW", "Review"), review_words(result.review)),
-        *((_EVIDENCE, text) for text in grounds),
+        *((_EVIDENCE, text) for text in evidence_lines(result)),
         *((codes.DCM.Comment, text) for text in (*result.doubts, RESEARCH_ONLY)),
     ]
     measurements = _measurements(result.oct) if result.oct else []

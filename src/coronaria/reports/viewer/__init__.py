@@ -7,8 +7,7 @@ from markupsafe import Markup
 from coronaria.reports.markup import read_assets
 
 FOLDER = Path(__file__).parent
-STYLE = FOLDER / "viewer.css"
-ASSETS = (STYLE, FOLDER / "stage.js", FOLDER / "curve.js", FOLDER / "viewer.js")
+ASSETS = (FOLDER / "viewer.css", FOLDER / "stage.js", FOLDER / "curve.js", FOLDER / "viewer.js")
 
 
 def viewer_markup(stage: Markup, curves: Markup) -> Markup:

@@ -158,6 +158,8 @@ class Session {
     const next = this.worklist.nextUnread();
     const isPartial = this.screen.frames_to_see.some((frame) => !this.screen.review.frames.includes(frame));
     const remarks = [
+      // The next scan is on screen by the time that this is read.
+      next && (isPartial || open) && "The previous scan:",
       isPartial && `Accepted on ${this.share(this.screen.frames_to_see, this.screen.review.frames)}, those that you viewed.`,
       open && `${open} of its findings ${open > 1 ? "stay" : "stays"} unconfirmed.`,
       !next && "No listed scan is left to read. Your figures go into cases.csv, lesions.csv and the reports.",
