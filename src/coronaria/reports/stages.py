@@ -11,7 +11,7 @@ from coronaria.reports.page import Section, page
 from coronaria.reports.pictures import inside_margins, to_bytes, without_margins
 
 _PURPOSE = (
-    "What a model of the recipe ascaris is given. No width is measured on these stages. "
+    "These steps precede the network of the recipe ascaris. No width is measured on them. "
     "The margins are blacked out, as they can hold a name."
 )
 
@@ -24,9 +24,9 @@ def stages_page(image: Array) -> str:
     pictures = {
         "1. Original": stages.original,
         f"2. Wiener filter, for noise of {noise}": stages.denoised,
-        "3. Maximum principal curvature of 2": enhanced,
-        "4. Adaptive Otsu threshold of 3": stages.binary,
-        "5. The original AND 4": stages.masked,
+        "3. Maximum principal curvature": enhanced,
+        "4. Adaptive Otsu threshold": stages.binary,
+        "5. The original within that mask (AND)": stages.masked,
         "6. Artery angle: red is horizontal, cyan vertical": _hues(stages),
     }
     left, top, width, height = cv2.boundingRect(inside_margins(stages.original.shape).astype(np.uint8))
