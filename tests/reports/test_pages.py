@@ -5,6 +5,7 @@ import made_results as made
 import numpy as np
 import pytest
 from browsing import chromium, tab
+from msgspec import structs
 from playwright.sync_api import expect
 
 from coronaria.reports.axes import ticks
@@ -12,6 +13,7 @@ from coronaria.reports.charts import path_data
 from coronaria.reports.index import index_page, index_row
 from coronaria.reports.notebook import notebook_html
 from coronaria.reports.patient import patient_conclusions, patient_page
+from coronaria.reports.pictures import around_vessels
 from coronaria.reports.report import write_report
 from coronaria.results.angio import AngioFindings
 from coronaria.results.options import Options
@@ -46,6 +48,14 @@ def test_text_burned_into_the_margins_and_corners_changes_nothing_in_a_report(tm
         burned[block] = 255
     result = made.result(made.lesion())
     assert report(tmp_path, result, replace(clean, frames=[burned])) == report(tmp_path, result, clean)
+
+
+def test_text_that_was_taken_for_a_vessel_stays_blacked_out_but_an_artery_in_the_margin_shows():
+    line = tuple((x, 12.0) for x, _ in made.vessel().centreline_px)
+    stray, named = (structs.replace(made.vessel(artery=name), centreline_px=line) for name in (None, "RCA"))
+    shape = (made.SIDE, made.SIDE)
+    assert not around_vessels([made.vessel(), stray], shape)[:26].any()
+    assert around_vessels([made.vessel(), named], shape)[12, 100]
 
 
 def test_an_unmeasurable_scan_shows_no_picture(tmp_path):

@@ -48,21 +48,29 @@ def inside_margins(shape: Sequence[int]) -> BoolArray:
 
 def around_vessels(vessels: Sequence[Vessel], shape: Sequence[int]) -> BoolArray:
     """Return the vessels' surroundings inside the margins, and beyond them what was measured."""
+    inside = inside_margins(shape)
     stretches = [
         (np.rint(vessel.centreline_px[first : last + 1 : 3]).astype(np.int32), vessel.reference_px[first])
         for vessel in vessels
+        if not _may_be_text(vessel, inside)
         for first, last in runs(measured_points(vessel))
     ]
     if not stretches:
-        return inside_margins(shape)
+        return inside
     hull = cv2.convexHull(np.concatenate([line for line, _ in stretches]))
     near = np.zeros(shape[:2], np.uint8)
     cv2.fillConvexPoly(near, hull, 1)
     cv2.polylines(near, [hull], True, 1, max(1, round(2 * _SURROUNDINGS * max(shape[:2]))))
-    near &= inside_margins(shape)
+    near &= inside
     for line, width in stretches:
         cv2.polylines(near, [line], False, 1, round(2 * width) + 2 * _FADE_PX)
     return near.astype(bool)
+
+
+def _may_be_text(vessel: Vessel, inside: BoolArray) -> bool:
+    """It lies wholly in the margins, has no name and branches from nothing."""
+    columns, rows = np.rint(vessel.centreline_px).astype(int).clip(0, np.array(inside.shape[::-1]) - 1).T
+    return vessel.artery is None and vessel.parent is None and not inside[rows, columns].any()
 
 
 def without_margins(picture: ByteArray, visible: BoolArray | None = None) -> ByteArray:
