@@ -62,7 +62,7 @@ SKIPPED = {
 def test_a_disc_gives_its_runs_and_a_reason_for_all_else_zipped_or_not(disc):
     for source in disc, Path(shutil.make_archive(str(disc), "zip", disc)):
         scans, skipped = survey(source)
-        assert list(scans.values()) == [1] * len(scans)
+        assert set(scans.values()) == {1}
         assert skipped == SKIPPED
 
 
@@ -141,3 +141,12 @@ def test_what_should_have_been_an_image_fails_and_is_not_skipped(tmp_path):
     assert "the zip file is damaged" in scans["cut.zip"]
     assert "within a zip file" in scans["inner.zip"]
     assert not skipped
+
+
+def test_a_manifest_alone_names_its_scans_from_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "scans/a.dcm", dataset())
+    Path("list.csv").write_text("file\nscans/a.dcm\n")
+    rows = read_manifest(Path("list.csv"), Options(), ())
+    found = take_inventory((), rows, stack=False, out=Path("nowhere"), on_file=lambda: None)
+    assert [each.source for each in found.scans] == [Path("scans/a.dcm")]

@@ -2,11 +2,13 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from coronaria.cohort.patients import MIXED_RUNS, join_views
 from coronaria.cohort.targets import pair_targets
 from coronaria.results.calibration import Calibration
 from coronaria.results.case import Case
+from coronaria.results.ct import ArteryFindings, CtFindings
 from coronaria.results.findings import Lesion, Stretch, Vessel
 from coronaria.results.options import Options
 from coronaria.results.patient import patient_id
@@ -125,3 +127,14 @@ def test_a_second_intervention_starts_a_new_pair():
 def test_a_target_that_could_not_be_measured_leaves_a_gap_and_says_so():
     (row,) = pairs(at("1", "pre", 70), at("1", "post", None))
     assert (row.acute_gain_mm, row.flags) == (None, ("after: the target could not be measured",))
+
+
+@pytest.mark.parametrize(("percent", "evidence"), [(10, "simulated"), (60, "confirmed")])
+def test_a_category_that_rests_on_plaque_is_no_surer_than_the_plaque(percent, evidence):
+    blank = dict.fromkeys(("measured_length_mm", "calcium_percent", "calcium_threshold_hu"))
+    artery = ArteryFindings(artery="RCA", worst_stenosis_percent=percent, **blank)
+    found = CtFindings(kind="views", artery="RCA", method="fit", in_hounsfield=True, arteries=(artery,))
+    grounds = {"lesion_finding": "confirmed", "lesion_sizing": "confirmed", "plaque": "simulated"}
+    case, result = view()
+    result = replace(result, modality="ct", ct=found, evidence=grounds)
+    assert join_views([(case, result)]).cad_rads_evidence == evidence

@@ -29,6 +29,7 @@ TRACED_FROM = 0.4
 MIN_EXTENT_PX = 600
 """A frame whose vessels have a shorter outline is as good as empty."""
 OUTPUTS = ("vessel", "segments", "stenosis", "coronary")
+NO_ANGIOGRAM = "the picture does not look like a coronary angiogram; if it is CT or OCT, give --modality"
 NO_ARTERIES = "no contrast-filled coronary artery was found"
 
 
@@ -71,7 +72,7 @@ def detect(scan: Scan, model: Model, options: Options) -> Marks:
         vessel = without_catheter(grown_to_fit(given.on(canvas, look.frame), canvas), vessel, canvas)
     reason = None
     if not given and look.coronary < MIN_CORONARY:
-        reason, vessel = "the picture does not look like a coronary angiogram", np.zeros_like(vessel)
+        reason, vessel = NO_ANGIOGRAM, np.zeros_like(vessel)
     courses = find_courses(canvas, vessel, look.prediction, options) if vessel.any() else ()
     if not courses and not reason:
         reason = "the given mask shows no artery" if given else NO_ARTERIES

@@ -54,7 +54,7 @@ def take_inventory(
     sorter = _Sorter(manifest, stack, {absolute(path) for path in inputs})
     rows = list(manifest.entries)
     # A row's file may be one slice of a series, so its neighbours are looked at too.
-    roots = inputs or list(dict.fromkeys(_folder_of(path) for path in rows if exists(path)))
+    roots = inputs or list(dict.fromkeys(_shortened(_folder_of(path)) for path in rows if exists(path)))
 
     def may_enter(folder: Path) -> bool:
         if folder == out.resolve():
@@ -76,6 +76,11 @@ def take_inventory(
             fault = f"{entry.source}: no such file or folder; correct line {entry.line} of the manifest"
             inventory.scans.append(Found(source=Path(entry.source), files=[path], entry=entry, error=fault))
     return inventory
+
+
+def _shortened(path: Path) -> Path:
+    """A scan's `source` is shown and shared, so it leaves out the way to the working folder."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _folder_of(path: Path) -> Path:

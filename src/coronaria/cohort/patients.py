@@ -47,11 +47,12 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
         _summary(place, views, angiograms) for place, views in readings.items() if any(views.values())
     ]
     ct_results = [result for _, result in entries if result and result.modality == "ct"]
-    cad_rads = None
+    cad_rads, grounds = None, ["lesion_finding", "lesion_sizing"]
     if ct_results:
         from coronaria.ct.cadrads import patient_cad_rads
 
         cad_rads = patient_cad_rads(ct_results)
+        grounds += ["plaque"] if cad_rads and cad_rads.rests_on_plaque else []
     notes = [MIXED_RUNS] if first.phase is None and (len(entries) > 1 or not first.named) else []
     if len(measured) < len(entries):
         notes.append(f"{len(entries) - len(measured)} of {len(entries)} scans could not be measured.")
@@ -69,7 +70,7 @@ def join_views(entries: Sequence[tuple[Case, Result | None]]) -> Patient:
         ),
         search=_weakest((each for each in measured.values() if not is_unjudged(each)), "lesion_finding"),
         cad_rads=cad_rads,
-        cad_rads_evidence=_weakest(ct_results, "lesion_finding", "lesion_sizing"),
+        cad_rads_evidence=_weakest(ct_results, *grounds),
         notes=tuple(notes),
         columns={
             name: cell

@@ -14,7 +14,7 @@ from coronaria.files import write_whole
 from coronaria.models.model import Model
 from coronaria.pipeline.analysis import find_marks, mask_pictures, measure_marks
 from coronaria.pipeline.choice import identify, looks_like_text, model_for, typical_frame
-from coronaria.reports.report import REPORT, THUMBNAIL, write_report
+from coronaria.reports.report import REPORT, STAGES, THUMBNAIL, write_report
 from coronaria.results.base import Modality
 from coronaria.results.case import CASE_NAME, Analysis, Case, Skipped
 from coronaria.results.marks import Marks
@@ -109,7 +109,7 @@ def write_views(folder: Path, case: Case, scan: Scan, marks: Marks, result: Resu
         from coronaria.reports.stages import stages_page
 
         frame = scan.frames[result.frame - 1]
-        extras["stages.html"] = stages_page(-frame.astype(np.float32) if result.angio.inverted else frame)
+        extras[STAGES] = stages_page(-frame.astype(np.float32) if result.angio.inverted else frame)
     extras |= {f"masks/{name}.png": encode_picture(mask) for name, mask in mask_pictures(scan, marks)}
     _replace_extras(folder, extras)
     return replace(case, dicom_fault=fault)

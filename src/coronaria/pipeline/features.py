@@ -4,6 +4,7 @@ import numpy as np
 
 from coronaria.filters.features import NAMES, region_features
 from coronaria.filters.outline import lumen_mask
+from coronaria.lumen.points import measured_points
 from coronaria.models.model import Model
 from coronaria.pipeline.classifier import ABNORMAL, THRESHOLD, Segmented, find_classifier
 from coronaria.reports.parts import parts_of
@@ -23,7 +24,7 @@ _IN_MILLIMETRES = {
 
 
 def artery_features(scan: Scan, marks: Marks, result: Result) -> tuple[Row, ...]:
-    """Return Table 2 for each measured vessel. A pullback has no picture of an artery, and so no rows."""
+    """Return Table 2 for each traced vessel. A pullback has no picture of an artery, and so no rows."""
     parts = parts_of(result.modality)
     pictures, shown = parts.pictures(scan, marks), parts.as_shown(result)
     rows = []
@@ -59,14 +60,13 @@ def classify_scan(scan: Scan, marks: Marks, result: Result, model: Model) -> Ver
         probability=round(probability, 4),
         # Scores on crops say nothing about the worst of a frame's many crops.
         evidence="untested" if classifier.crop_level else model.evidence(ABNORMAL),
+        crop_level=classifier.crop_level,
     )
 
 
 def _median_diameter_px(vessel: Vessel) -> float | None:
     """Widths across a fork, a crossing or the catheter are no diameters."""
-    measured = np.ones(len(vessel.diameter_px), bool)
-    for stretch in vessel.unmeasured:
-        measured[stretch.first : stretch.last + 1] = False
+    measured = measured_points(vessel)
     return float(np.median(np.array(vessel.diameter_px)[measured])) if measured.any() else None
 
 

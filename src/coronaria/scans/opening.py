@@ -87,7 +87,7 @@ def open_file(path: Path, *, random_access: bool = False) -> BinaryIO:
             if path.is_dir():
                 next(path.iterdir(), None)  # says why a walk could not enter it
             if path.exists() and not path.is_file():
-                raise InputError(f"{path}: not an ordinary file; give an image file")
+                raise InputError(f"{path}: not an ordinary file; save its content as one")
             return path.open("rb")
         archive, info = found
         check_unpacked(path, info.file_size)
