@@ -1,0 +1,1 @@
+"""How the shipped angiography model is trained."""
