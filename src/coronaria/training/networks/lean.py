@@ -30,25 +30,15 @@ class Settings:
     attention_width: int = 192
     attention_layers: int = 3
     """With none, the network is wholly convolutional, takes any size and cannot name classes."""
-    second_look: bool = False
     drop_path: float = 0.0
 
 
-def _convolution(
-    inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1, dilation: int = 1
-) -> nn.Sequential:
+def _convolution(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
-
-
-def _correction(inputs: int, outputs: int, *, kernel: int) -> nn.Sequential:
-    """A convolution that gives zeros until it is trained, so that adding it spoils nothing."""
-    convolution, norm, _ = _convolution(inputs, outputs, kernel=kernel)
-    nn.init.zeros_(norm.get_parameter("weight"))
-    return nn.Sequential(convolution, norm)
 
 
 def _resized(features: Tensor, like: Tensor, mode: str = "bilinear") -> Tensor:
@@ -98,33 +88,6 @@ class _Naming(nn.Module):
         return names.unflatten(2, pixels.shape[2:]), self.present(tokens)[..., 0]
 
 
-class _SecondLook(nn.Module):
-    """Goes over the outlined vessels again: a lesion shows only against the width on either side of it."""
-
-    def __init__(self, thin: int, width: int) -> None:
-        super().__init__()
-        wide = 2 * width
-        self.down8 = _convolution(thin, width, stride=2)
-        self.at8 = nn.Sequential(_convolution(width, width), _convolution(width, width))
-        self.down16 = _convolution(width, wide, stride=2)
-        self.at16 = nn.ModuleList(
-            nn.Sequential(_convolution(wide, wide, dilation=dilation), _correction(wide, wide, kernel=3))
-            for dilation in (1, 2)
-        )
-        self.narrow16 = _convolution(wide, width, kernel=1)
-        self.up8 = _convolution(width, width)
-        self.for_quarter = _correction(width, thin, kernel=1)
-        self.for_eighth = _correction(width, width, kernel=1)
-
-    def forward(self, quarter: Tensor, eighth: Tensor) -> tuple[Tensor, Tensor]:
-        near = self.at8(self.down8(quarter) + eighth)
-        far = self.down16(near)
-        for block in self.at16:
-            far = far + block(far)
-        near = self.up8(near + _resized(self.narrow16(far), near))
-        return quarter + _resized(self.for_quarter(near), quarter), eighth + self.for_eighth(near)
-
-
 class Lean(nn.Module):
     def __init__(self, spec: Network, *, pretrained: bool) -> None:
         super().__init__()
@@ -148,7 +111,6 @@ class Lean(nn.Module):
         self.up8 = nn.Sequential(_convolution(width, width), _convolution(width, width))
         self.narrow8 = _convolution(width, 2 * thin, kernel=1)
         self.up4 = nn.Sequential(_convolution(2 * thin, 2 * thin), _convolution(2 * thin, 2 * thin))
-        self.second_look = _SecondLook(2 * thin, width) if settings.second_look else None
         self.narrow4 = _convolution(2 * thin, thin, kernel=1)
         self.up2 = _convolution(thin, thin)
 
@@ -183,8 +145,6 @@ class Lean(nn.Module):
         eighth = self.down8(quarter)
         eighth = self.up8(eighth + _resized(context, eighth))
         quarter = self.up4(quarter + _resized(self.narrow8(eighth), quarter, "nearest"))
-        if self.second_look is not None:
-            quarter, eighth = self.second_look(quarter, eighth)
         half = self.up2(half + _resized(self.narrow4(quarter), half, "nearest"))
 
         outputs |= {name: head(half) for name, head in self.heads.items()}

@@ -19,7 +19,7 @@ from coronaria.training.start import Start, begin
 NETWORK = Network(
     name="angio",
     architecture="lean",
-    settings={"encoder": "resnet18.a1_in1k", "second_look": True, "drop_path": 0.05},
+    settings={"encoder": "resnet18.a1_in1k", "drop_path": 0.05},
     size=(512, 512),
     targets=(
         VESSEL,

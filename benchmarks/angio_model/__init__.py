@@ -1,1 +1,0 @@
-"""How the shipped angiography model is trained."""
