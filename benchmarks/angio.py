@@ -1,4 +1,4 @@
-"""Angiograms: the network, one frame, a cine through the command, and growth with the number of frames."""
+"""Angiograms: the network, one frame, a cine through the command, and growth with frames and lesions."""
 
 import statistics
 import sys
@@ -13,7 +13,7 @@ from benchmarks.peers import nnunet_seconds, yolo_seconds
 from benchmarks.timing import CORONARIA, Row, cost, seconds
 from coronaria.models.model import open_folder
 from coronaria.models.runtime import run_graph
-from coronaria.phantoms.angio import simulate
+from coronaria.phantoms.angio import LesionPlan, simulate
 from coronaria.scans.read import read_scan
 
 READ_PIXELS = "import sys, pydicom; pydicom.dcmread(sys.argv[1]).pixel_array"
@@ -41,6 +41,8 @@ def run(data: Path | None) -> Iterator[Row]:
 
     short, long = (np.stack(simulate(7).scan(count).frames) for count in (30, 300))
     yield Row("300 frames against 30, API", _analysis_s(long) / _analysis_s(short), "x", at_most=11)
+    one, ten = (simulate(7, lesions=[LesionPlan(60)] * count).frame() for count in (1, 10))
+    yield Row("ten lesions against one, API", _analysis_s(ten) / _analysis_s(one), "x", at_most=11)
     if data:
         yield from _whole_command(data / "cines/0002.DCM")
 
