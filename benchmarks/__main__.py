@@ -7,7 +7,7 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
-SHARED = {"__main__", "peers", "timing"}
+SHARED = {"__main__", "inputs", "peers", "timing"}
 
 
 def main() -> None:

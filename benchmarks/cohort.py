@@ -7,21 +7,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.inputs import write_archive
 from benchmarks.timing import CORONARIA, Cost, Row, cost, seconds
 from coronaria.phantoms.angio import simulate
 from coronaria.scans.write import write_dicom
 
 SCANS = 200
 KILLS = 20
-RUNS_PER_STUDY = 5
-DIFFERENT_PICTURES = 20
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 
 
 def run(data: Path | None, scans: int = SCANS) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        small, large = (_archive(folder / str(count), count) for count in (scans, 10 * scans))
+        small, large = (write_archive(folder / str(count), count) for count in (scans, 10 * scans))
         one, two = (_analyse(small, folder / f"out-{workers}", workers) for workers in (1, 2))
         yield Row("one single-threaded worker", 60 * scans / one.seconds, "scans a minute")
         yield Row("two workers", 60 * scans / two.seconds, "scans a minute")
@@ -42,7 +41,8 @@ def run(data: Path | None, scans: int = SCANS) -> Iterator[Row]:
 
 def tables_changed_by_kills(folder: Path) -> int:
     """Kill the command at random moments, let it finish, and compare with an undisturbed run."""
-    archive, calm, killed = _archive(folder / "for-kills", KILLS), folder / "out-calm", folder / "out-killed"
+    archive = write_archive(folder / "for-kills", KILLS)
+    calm, killed = folder / "out-calm", folder / "out-killed"
     longest_s, draw = 0.4 * _analyse(archive, calm, 2).seconds, random.Random(0)
     for _ in range(KILLS):
         command = [*CORONARIA, "analyze", archive, "--out", killed, "--workers", "2"]
@@ -51,16 +51,6 @@ def tables_changed_by_kills(folder: Path) -> int:
     _analyse(archive, killed, 2)
     one, other = ({(path.name, path.read_bytes()) for path in out.glob("*.csv")} for out in (calm, killed))
     return len({name for name, _ in one ^ other})
-
-
-def _archive(folder: Path, scans: int) -> Path:
-    """One-frame angiograms of 512 px, each its own SOP instance."""
-    pictures = [simulate(seed).scan() for seed in range(min(scans, DIFFERENT_PICTURES))]
-    for index in range(scans):
-        study, run = divmod(index, RUNS_PER_STUDY)
-        tags = {"StudyInstanceUID": f"2.25.{study + 1}", "InstanceNumber": run + 1}
-        write_dicom(folder / str(study) / f"IM{run}", pictures[index % len(pictures)], **tags)
-    return folder
 
 
 def _analyse(archive: Path, out: Path, workers: int) -> Cost:

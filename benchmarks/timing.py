@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,13 @@ class Row(NamedTuple):
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float
+
+
+def growth(few: Mapping[str, float], many: Mapping[str, float], size: str) -> Iterator[Row]:
+    """Yield each named time on the larger input, and its ratio to that on a tenth of it."""
+    for name, large_s in many.items():
+        yield Row(f"{name}, {size}", large_s, "s")
+        yield Row("that against a tenth as many", large_s / few[name], "x", at_most=11)
 
 
 def seconds(work: Callable[[], object], *, repeats: int = 5, warm: bool = True) -> float:
